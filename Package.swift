@@ -1,0 +1,30 @@
+// swift-tools-version: 6.0
+import PackageDescription
+
+let settings: [SwiftSetting] = [.enableUpcomingFeature("InternalImportsByDefault")]
+
+func module(_ name: String, uses dependencies: [Target.Dependency] = []) -> Target {
+    .target(name: name, dependencies: dependencies, swiftSettings: settings)
+}
+
+let package = Package(
+    name: "hallmark",
+    platforms: [.macOS(.v13), .iOS(.v15)],
+    products: [
+        .library(name: "HallmarkVerifier", targets: ["HallmarkVerifier"]),
+        .library(name: "HallmarkTesting", targets: ["HallmarkTesting"]),
+    ],
+    targets: [
+        .systemLibrary(
+            name: "CHallmarkOpenSSL", pkgConfig: "libcrypto", providers: [.apt(["libssl-dev"]), .brew(["openssl@3"])]),
+        .systemLibrary(
+            name: "CHallmarkMicrohttpd", pkgConfig: "libmicrohttpd",
+            providers: [.apt(["libmicrohttpd-dev"]), .brew(["libmicrohttpd"])]),
+        .systemLibrary(name: "CHallmarkSQLite", providers: [.apt(["libsqlite3-dev"])]),
+
+        module("HallmarkWire"),
+        module("HallmarkCrypto", uses: ["HallmarkWire", "CHallmarkOpenSSL"]),
+        module("HallmarkVerifier", uses: ["HallmarkWire", "HallmarkCrypto"]),
+        module("HallmarkTesting", uses: ["HallmarkWire", "HallmarkCrypto"]),
+    ]
+)

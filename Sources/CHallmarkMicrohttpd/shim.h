@@ -1,0 +1,82 @@
+// Swift cannot call variadic functions, so those that we need get plain wrappers.
+#pragma once
+
+#include <microhttpd.h>
+#include <string.h>
+#include <sys/resource.h>
+
+typedef void (*hallmark_request_line_callback)(void *socket_context, const char *target);
+
+struct hallmark_daemon_options {
+    int listen_socket;
+    unsigned int connection_limit;
+    unsigned int idle_seconds;
+    size_t connection_memory;
+    void *context;
+    MHD_NotifyConnectionCallback on_connection;
+    hallmark_request_line_callback on_request_line;
+    MHD_AccessHandlerCallback on_request;
+    MHD_RequestCompletedCallback on_completed;
+};
+
+static inline void *hallmark_socket_context(struct MHD_Connection *connection) {
+    const union MHD_ConnectionInfo *info = MHD_get_connection_info(connection, MHD_CONNECTION_INFO_SOCKET_CONTEXT);
+    return info ? info->socket_context : NULL;
+}
+
+static inline int hallmark_socket(struct MHD_Connection *connection) {
+    const union MHD_ConnectionInfo *info = MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD);
+    return info ? info->connect_fd : -1;
+}
+
+static inline const struct sockaddr *hallmark_peer(struct MHD_Connection *connection) {
+    const union MHD_ConnectionInfo *info = MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CLIENT_ADDRESS);
+    return info ? info->client_addr : NULL;
+}
+
+// How Swift spells the library's enumerations depends on the library's version, so they stay in C.
+static inline int hallmark_is_opening(enum MHD_ConnectionNotificationCode event) {
+    return event == MHD_CONNECTION_NOTIFY_STARTED;
+}
+
+static inline void hallmark_each_header(struct MHD_Connection *connection, MHD_KeyValueIterator visit, void *context) {
+    MHD_get_connection_values(connection, MHD_HEADER_KIND, visit, context);
+}
+
+static inline struct MHD_Response *hallmark_response_copying(const void *body, size_t length) {
+    return MHD_create_response_from_buffer(length, (void *)body, MHD_RESPMEM_MUST_COPY);
+}
+
+static inline void *hallmark_relay_request_line(void *callback, const char *target, struct MHD_Connection *connection) {
+    ((hallmark_request_line_callback)callback)(hallmark_socket_context(connection), target);
+    return NULL;
+}
+
+// The library's own decoding would let "/a%00x" pass for "/a".
+static inline size_t hallmark_leave_escaped(void *context, struct MHD_Connection *connection, char *text) {
+    return strlen(text);
+}
+
+static inline struct MHD_Daemon *hallmark_start_daemon(struct hallmark_daemon_options options) {
+    return MHD_start_daemon(
+        MHD_USE_AUTO_INTERNAL_THREAD | MHD_ALLOW_SUSPEND_RESUME, 0, NULL, NULL, options.on_request, options.context,
+        MHD_OPTION_LISTEN_SOCKET, options.listen_socket,
+        MHD_OPTION_CONNECTION_LIMIT, options.connection_limit,
+        MHD_OPTION_CONNECTION_TIMEOUT, options.idle_seconds,
+        MHD_OPTION_CONNECTION_MEMORY_LIMIT, options.connection_memory,
+        MHD_OPTION_NOTIFY_CONNECTION, options.on_connection, options.context,
+        MHD_OPTION_NOTIFY_COMPLETED, options.on_completed, options.context,
+        MHD_OPTION_URI_LOG_CALLBACK, hallmark_relay_request_line, options.on_request_line,
+        MHD_OPTION_UNESCAPE_CALLBACK, hallmark_leave_escaped, NULL,
+        MHD_OPTION_END);
+}
+
+// Raises the limit on open files toward `wanted`, and returns the limit in force. Its types differ by platform.
+static inline long hallmark_raise_file_limit(long wanted) {
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_NOFILE, &limit) != 0) return 0;
+    if (limit.rlim_cur >= (rlim_t)wanted) return wanted;
+    rlim_t before = limit.rlim_cur;
+    limit.rlim_cur = limit.rlim_max < (rlim_t)wanted ? limit.rlim_max : (rlim_t)wanted;
+    return (long)(setrlimit(RLIMIT_NOFILE, &limit) == 0 ? limit.rlim_cur : before);
+}

@@ -1,0 +1,21 @@
+import HallmarkWire
+
+/// Remembers a few values, forgetting the oldest first. It searches in order, so keep it small.
+struct BoundedCache<Key: Equatable & Sendable, Value: Sendable>: Sendable {
+    private let capacity: Int
+    private let entries = Locked<[(key: Key, value: Value)]>([])
+
+    init(capacity: Int) { self.capacity = capacity }
+
+    var count: Int { entries.withLock { $0.count } }
+
+    subscript(key: Key) -> Value? { entries.withLock { $0.last { $0.key == key }?.value } }
+
+    func remember(_ value: Value, for key: Key) {
+        entries.withLock { entries in
+            entries.removeAll { $0.key == key }
+            if entries.count >= capacity { entries.removeFirst() }
+            entries.append((key, value))
+        }
+    }
+}

@@ -1,0 +1,21 @@
+package import Foundation
+import HallmarkWire
+
+/// Names one attested key: the first 16 bytes of the SHA-256 of its key ID.
+///
+/// It has no `description`, so that a whole ID cannot slip into a log.
+package struct InstanceID: Hashable, Sendable {
+    package let bytes: Data
+
+    package init(keyID: Data) { bytes = Data(sha256(keyID).prefix(16)) }
+
+    package init?(hex: String) {
+        guard hex.utf8.count == 32, let bytes = Data(hex: hex) else { return nil }
+        self.bytes = bytes
+    }
+
+    package var hex: String { bytes.hex }
+
+    /// All that logs ever show.
+    package var keyHash: String { bytes.prefix(8).hex }
+}

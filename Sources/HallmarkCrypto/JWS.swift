@@ -1,0 +1,67 @@
+package import Foundation
+package import HallmarkWire
+
+/// A compact JWS (RFC 7515) whose signature is not yet checked.
+///
+/// The key decides the algorithm, never the header: the header only has to agree.
+package struct JWS: Sendable {
+    package struct Header: Sendable, Codable {
+        package let alg: String
+        package let typ: String?
+        package let kid: String?
+        var crit: [String]?
+    }
+
+    package let header: Header
+    package let payload: Data
+    private let signedPart: Data
+    private let signature: Data
+
+    /// Throws `malformed`, in a sentence that starts with `name`.
+    package init(parsing text: Data, name: String) throws {
+        let parts = [UInt8](text).split(separator: UInt8(ascii: "."), maxSplits: 3, omittingEmptySubsequences: false)
+        guard parts.count == 3 else {
+            throw Problem(.malformed, "\(name) is not a compact JWS, which has three parts joined by dots.")
+        }
+        func decoded(_ index: Int, _ part: String) throws -> Data {
+            do { return try Data(anyBase64: String(decoding: parts[index], as: UTF8.self)) } catch {
+                throw Problem(.malformed, "\(name): the JWS \(part) \(error).")
+            }
+        }
+        header = try JSON.decode(Header.self, from: decoded(0, "header"), name: "\(name): the JWS header")
+        guard header.crit == nil else { throw Problem(.malformed, "\(name): the JWS header must not have crit.") }
+        payload = try decoded(1, "payload")
+        signature = try decoded(2, "signature")
+        signedPart = text.prefix(parts[1].endIndex)
+    }
+
+    package func isSigned(by key: PublicKey) throws -> Bool {
+        guard header.alg == "ES256", signature.count == RawSignature.length else { return false }
+        return try key.isValid(signature: RawSignature.der(from: signature), for: signedPart)
+    }
+
+    package func isSigned(by key: SecretKey) throws -> Bool {
+        try header.alg == "HS256" && key.isValid(tag: signature, for: signedPart)
+    }
+
+    package static func sign(_ payload: Data, type: String, keyID: String? = nil, with key: PrivateKey) throws -> String
+    {
+        try assemble(Header(alg: "ES256", typ: type, kid: keyID), payload) { try RawSignature.from(der: key.sign($0)) }
+    }
+
+    package static func sign(_ payload: Data, type: String, with key: SecretKey) throws -> String {
+        try assemble(Header(alg: "HS256", typ: type, kid: nil), payload, sign: key.tag)
+    }
+
+    private static func assemble(_ header: Header, _ payload: Data, sign: (Data) throws -> Data) throws -> String {
+        let signedPart = try JSON.encode(header).base64URL + "." + payload.base64URL
+        return try signedPart + "." + sign(Data(signedPart.utf8)).base64URL
+    }
+}
+
+extension JWK {
+    /// RFC 7638.
+    package var thumbprint: String {
+        sha256(Data(#"{"crv":"\#(crv)","kty":"\#(kty)","x":"\#(x.base64URL)","y":"\#(y.base64URL)"}"#.utf8)).base64URL
+    }
+}

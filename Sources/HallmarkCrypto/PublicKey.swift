@@ -1,0 +1,47 @@
+import CHallmarkOpenSSL
+package import Foundation
+
+/// A point on P-256.
+package final class PublicKey: @unchecked Sendable {
+    /// Uncompressed: 4, then x, then y.
+    package let point: Data
+    private let handle: OpaquePointer
+
+    /// Copying a key that has only its curve is thirty times cheaper than decoding one.
+    nonisolated(unsafe) private static let template: OpaquePointer? = {
+        let context = EVP_PKEY_CTX_new_from_name(nil, "EC", nil)
+        defer { EVP_PKEY_CTX_free(context) }
+        var key: OpaquePointer?
+        guard EVP_PKEY_paramgen_init(context) == 1, EVP_PKEY_CTX_set_group_name(context, "P-256") == 1,
+            EVP_PKEY_paramgen(context, &key) == 1
+        else { return nil }
+        return key
+    }()
+
+    package init(point: Data) throws {
+        // OpenSSL would also take a compressed point, or infinity.
+        guard point.count == 65, point.first == 4 else {
+            throw CryptoError("is not an uncompressed P-256 point, which is 65 bytes long and starts with 4")
+        }
+        let key = try require(Self.template.flatMap { EVP_PKEY_dup($0) })
+        guard point.withBytes({ EVP_PKEY_set1_encoded_public_key(key, $0, $1) }) == 1 else {
+            EVP_PKEY_free(key)
+            throw CryptoError("is not a point on the P-256 curve")
+        }
+        self.point = point
+        handle = key
+    }
+
+    deinit { EVP_PKEY_free(handle) }
+
+    /// ECDSA over the SHA-256 of `message`, with the signature in DER.
+    package func isValid(signature: Data, for message: Data) throws -> Bool {
+        let context = try require(EVP_PKEY_CTX_new_from_pkey(nil, handle, nil))
+        defer { EVP_PKEY_CTX_free(context) }
+        try require(EVP_PKEY_verify_init(context))
+        let status = signature.withBytes { signature, signatureLength in
+            sha256(message).withBytes { EVP_PKEY_verify(context, signature, signatureLength, $0, $1) }
+        }
+        return isAccepted(status)
+    }
+}

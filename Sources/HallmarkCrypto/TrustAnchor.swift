@@ -1,0 +1,66 @@
+package import Foundation
+
+/// Certificates whose signatures lead from a leaf to a pinned root. Their dates are still to be checked.
+package struct CertificatePath: Sendable {
+    /// Leaf first, root last.
+    package let certificates: [Certificate]
+
+    /// When every certificate is valid, or nil if that is never.
+    package func validity() throws -> ClosedRange<Date>? {
+        let ranges = try certificates.map { try $0.validity() }
+        guard let start = ranges.map(\.lowerBound).max(), let end = ranges.map(\.upperBound).min(), start <= end
+        else { return nil }
+        return start...end
+    }
+}
+
+/// One pinned root, and what has been verified under it.
+///
+/// A P-384 signature check costs more than all else in an attestation, and Apple's upper certificates rarely
+/// change, so they are remembered by their exact bytes. Only successes are remembered, and never dates.
+package final class TrustAnchor: Sendable {
+    private struct KnownIntermediate {
+        let certificate: Certificate
+        let store: TrustStore
+    }
+
+    package let root: Certificate
+    private let store: TrustStore
+    private let intermediates = BoundedCache<Data, KnownIntermediate>(capacity: cacheCapacity)
+    private let signers = BoundedCache<[Data], CertificatePath>(capacity: cacheCapacity)
+
+    static let cacheCapacity = 16
+
+    package init(root: Certificate) throws {
+        self.root = root
+        store = try TrustStore(trusting: root)
+    }
+
+    var rememberedCount: Int { intermediates.count + signers.count }
+
+    /// For a leaf that is seen once, under an intermediate that is seen every time.
+    package func path(from leaf: Certificate, through issuers: [Data]) throws -> CertificatePath {
+        if issuers.count == 1, let known = intermediates[issuers[0]] {
+            _ = try known.store.issuers(of: leaf, among: [])
+            return CertificatePath(certificates: [leaf, known.certificate, root])
+        }
+        let candidates = try issuers.map { der in
+            do { return try Certificate(der: der) } catch { throw CryptoError("an issuer \(error)") }
+        }
+        let verified = try store.issuers(of: leaf, among: candidates)
+        if verified.count == 2, issuers == [verified[0].der] {
+            let known = KnownIntermediate(certificate: verified[0], store: try TrustStore(trusting: verified[0]))
+            intermediates.remember(known, for: issuers[0])
+        }
+        return CertificatePath(certificates: [leaf] + verified)
+    }
+
+    /// For a signer that is itself seen every time.
+    package func path(fromSigner signer: Certificate, among certificates: [Certificate]) throws -> CertificatePath {
+        let key = [signer.der] + certificates.map(\.der)
+        if let known = signers[key] { return known }
+        let path = CertificatePath(certificates: try [signer] + store.issuers(of: signer, among: certificates))
+        signers.remember(path, for: key)
+        return path
+    }
+}

@@ -1,0 +1,64 @@
+public import Foundation
+import HallmarkCrypto
+public import HallmarkWire
+
+/// Stands in for App Attest on one device, with one key. Its evidence has the form of real evidence, but leads
+/// to a ``TestAuthority`` and so fools no verifier that trusts Apple.
+///
+/// Unlike Apple it will attest a key any number of times. Its encoded form holds private keys.
+public struct TestPhone: Sendable, Codable {
+    /// The App ID of the app that it runs.
+    public var appID: String
+    /// The environment that its key lives in.
+    public var environment: AppAttestEnvironment
+    /// The OS version that its certificate states.
+    public var osVersion = "26.1"
+    /// The OS build that its certificate states.
+    public var osBuild = "23B85"
+    /// Whether it is a Mac, with its protections on, rather than an iPhone.
+    public var isMac = false
+    /// The category that it reports, as iOS 27 does. With nil it sends no extensions, as older systems do.
+    public var category: ValidationCategory?
+    /// The `CFBundleVersion` that it reports along with ``category``. A Mac reports none.
+    public var bundleVersion = "1"
+    /// With false, it sends extensions without their flag, as early builds of iOS 27 did and a modified app can.
+    public var flagsExtensions = true
+    /// The counter of its last assertion. Set it to make gaps or disorder.
+    public var counter: UInt32 = 0
+
+    let key: PrivateKey
+    let authority: TestAuthority
+
+    /// Makes a phone with a new key, as `generateKey` does.
+    public init(appID: String, authority: TestAuthority, environment: AppAttestEnvironment = .production) throws {
+        self.appID = appID
+        self.authority = authority
+        self.environment = environment
+        key = try PrivateKey()
+    }
+
+    /// Apple's key ID, as bytes. `generateKey` returns it in base64.
+    public var keyID: Data { sha256(key.point) }
+
+    /// An uncompressed P-256 point of 65 bytes.
+    public var publicKey: Data { key.point }
+
+    /// What `attestKey` would return at the time `now`.
+    public func attest(clientDataHash: Data, flaw: Flaw? = nil, at now: Date = Date()) throws -> Data {
+        try Forge(phone: self, flaw: flaw).attestation(clientDataHash: clientDataHash, at: now)
+    }
+
+    /// What `generateAssertion` would return. It advances ``counter``.
+    public mutating func assert(clientDataHash: Data, flaw: Flaw? = nil) throws -> Data {
+        if flaw != .repeatedCounter { counter &+= 1 }
+        return try Forge(phone: self, flaw: flaw).assertion(clientDataHash: clientDataHash)
+    }
+
+    /// What Apple's risk metric service would return for this key at the time `now`.
+    public func refreshedReceipt(riskMetric: Int, flaw: Flaw? = nil, at now: Date = Date()) throws -> Data {
+        try Forge(phone: self, flaw: flaw).refreshedReceipt(riskMetric: riskMetric, at: now)
+    }
+
+    /// What the app passes to Apple for `clientData`: its SHA-256.
+    public static func clientDataHash(of clientData: Data) -> Data { sha256(clientData) }
+}

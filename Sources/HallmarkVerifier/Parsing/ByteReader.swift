@@ -1,0 +1,28 @@
+import Foundation
+
+/// Takes bytes from the front of its input, and throws where an index would trap.
+struct ByteReader {
+    private let bytes: [UInt8]
+    private var position = 0
+
+    init(_ data: Data) { bytes = [UInt8](data) }
+
+    var remaining: Int { bytes.count - position }
+
+    mutating func take(_ count: Int) throws -> Data { Data(try slice(count)) }
+
+    /// A big-endian number of at most 8 bytes.
+    mutating func number(ofLength count: Int) throws -> UInt64 { try slice(count).reduce(0) { $0 << 8 | UInt64($1) } }
+
+    func requireEnd() throws {
+        guard remaining == 0 else {
+            throw FormError("has \(remaining) stray byte\(remaining == 1 ? "" : "s") at its end")
+        }
+    }
+
+    private mutating func slice(_ count: Int) throws -> ArraySlice<UInt8> {
+        guard count <= remaining else { throw FormError("is cut short") }
+        defer { position += count }
+        return bytes[position..<position + count]
+    }
+}

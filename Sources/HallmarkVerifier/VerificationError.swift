@@ -1,0 +1,39 @@
+public import HallmarkWire
+
+/// Why evidence was refused.
+public struct VerificationError: Error, Sendable, Equatable, CustomStringConvertible {
+    /// What to match on. The same input always earns the same code.
+    public let code: ErrorCode
+    /// The cause, for people. It holds no secret, and may be reworded in any release.
+    public let reason: String
+
+    package init(_ code: ErrorCode, _ reason: String) {
+        self.code = code
+        self.reason = reason
+    }
+
+    /// The code and the reason.
+    public var description: String { "\(code): \(reason)" }
+}
+
+/// Runs a reader, and turns whatever it finds wrong into a refusal that starts with `subject`.
+func refusing<Value>(
+    as code: ErrorCode, _ subject: @autoclosure () -> String, _ read: () throws -> Value
+) throws -> Value {
+    do { return try read() } catch let error as VerificationError { throw error } catch {
+        throw VerificationError(code, "\(subject()) \(error).")
+    }
+}
+
+func requireSize(_ size: Int, atMost limit: Int, of kind: String) throws {
+    guard size <= limit else {
+        throw VerificationError(.tooLarge, "The \(kind) is \(size) bytes long, and the limit is \(limit).")
+    }
+}
+
+/// What a reader found wrong, as the end of a sentence.
+struct FormError: Error, Equatable, CustomStringConvertible {
+    let description: String
+
+    init(_ description: String) { self.description = description }
+}

@@ -1,0 +1,57 @@
+/// Why something was refused. One code serves Swift, JSON, logs and the command line.
+///
+/// Later releases add codes, so a `switch` needs a `default`. The meaning of a code never changes.
+public struct ErrorCode: RawRepresentable, Hashable, Sendable, Codable, CustomStringConvertible {
+    /// The code as the protocol spells it, such as `wrong_app`.
+    public let rawValue: String
+
+    /// Holds any code, including one that this release does not know.
+    public init(rawValue: String) { self.rawValue = rawValue }
+
+    /// The same as ``rawValue``.
+    public var description: String { rawValue }
+
+    /// The input does not have the required form.
+    public static let malformed = ErrorCode(rawValue: "malformed")
+    /// The input is over a size limit.
+    public static let tooLarge = ErrorCode(rawValue: "too_large")
+    /// The certificates do not lead to the pinned root.
+    public static let untrustedChain = ErrorCode(rawValue: "untrusted_chain")
+    /// A certificate is not valid at the time of the check.
+    public static let certificateExpired = ErrorCode(rawValue: "certificate_expired")
+    /// The attestation was made over other client data.
+    public static let nonceMismatch = ErrorCode(rawValue: "nonce_mismatch")
+    /// The attestation is of another key than the key ID names.
+    public static let keyMismatch = ErrorCode(rawValue: "key_mismatch")
+    /// The attested key has signed before.
+    public static let counterNotZero = ErrorCode(rawValue: "counter_not_zero")
+    /// The assertion was made by another key, or over other client data.
+    public static let badSignature = ErrorCode(rawValue: "bad_signature")
+    /// The assertion's counter has been used, or is too old to tell.
+    public static let replayed = ErrorCode(rawValue: "replayed")
+    /// The evidence is for another App ID.
+    public static let wrongApp = ErrorCode(rawValue: "wrong_app")
+    /// The key belongs to an App Attest environment that is not accepted.
+    public static let wrongEnvironment = ErrorCode(rawValue: "wrong_environment")
+    /// The app was signed in a way that is not accepted.
+    public static let wrongCategory = ErrorCode(rawValue: "wrong_category")
+    /// The Mac runs without System Integrity Protection or Full Security.
+    public static let insecureMac = ErrorCode(rawValue: "insecure_mac")
+    /// This version of the app is not accepted.
+    public static let updateRequired = ErrorCode(rawValue: "update_required")
+    /// The receipt is missing, or fails one of Apple's steps.
+    public static let receiptInvalid = ErrorCode(rawValue: "receipt_invalid")
+
+    package static let notFound = ErrorCode(rawValue: "not_found")
+    package static let wrongMethod = ErrorCode(rawValue: "wrong_method")
+    package static let wrongService = ErrorCode(rawValue: "wrong_service")
+    package static let challengeInvalid = ErrorCode(rawValue: "challenge_invalid")
+    package static let challengeExpired = ErrorCode(rawValue: "challenge_expired")
+    package static let challengeUsed = ErrorCode(rawValue: "challenge_used")
+    package static let attestationExpired = ErrorCode(rawValue: "attestation_expired")
+    package static let proofInvalid = ErrorCode(rawValue: "proof_invalid")
+    package static let authKeyRequired = ErrorCode(rawValue: "auth_key_required")
+    package static let unknownInstance = ErrorCode(rawValue: "unknown_instance")
+    package static let `internal` = ErrorCode(rawValue: "internal")
+    package static let unavailable = ErrorCode(rawValue: "unavailable")
+}

@@ -1,0 +1,63 @@
+package import Foundation
+
+/// JSON as the protocol has it: UTF-8, bounded nesting, no repeated keys, and `Data` as base64.
+package enum JSON {
+    /// Reads a message. `name` starts the sentence of any `malformed` problem that it throws.
+    package static func decode<Value: Decodable>(_ type: Value.Type, from data: Data, name: String) throws -> Value {
+        try decode(type, from: data, isJSON5: false, name: name)
+    }
+
+    /// Reads a file that a person wrote, which may have a byte-order mark, comments and trailing commas.
+    package static func decodeFile<Value: Decodable>(_ type: Value.Type, from data: Data, name: String) throws -> Value
+    {
+        try decode(type, from: data.withoutByteOrderMark, isJSON5: true, name: name)
+    }
+
+    package static func encode(_ value: some Encodable) throws -> Data { try encoder.encode(value) }
+
+    package static func text(_ value: some Encodable) throws -> String {
+        String(decoding: try encode(value), as: UTF8.self)
+    }
+
+    static func decoder(isJSON5: Bool) -> JSONDecoder { isJSON5 ? fileDecoder : messageDecoder }
+
+    private static func decode<Value: Decodable>(
+        _ type: Value.Type, from data: Data, isJSON5: Bool, name: String
+    ) throws -> Value {
+        guard !data.isEmpty else { throw Problem(.malformed, "\(name) is empty, and must be a JSON object.") }
+        // Foundation would take zero bytes as a sign of UTF-16, which the pass over the shape cannot read.
+        guard !data.contains(0), data.utf8Text != nil else {
+            throw Problem(.malformed, "\(name) is not UTF-8 text. Save or send it as UTF-8.")
+        }
+        try JSONShape.check(data, isJSON5: isJSON5, name: name)
+        do {
+            return try decoder(isJSON5: isJSON5).decode(type, from: data)
+        } catch let error as DecodingError {
+            throw Problem(.malformed, error.explained(in: name))
+        }
+    }
+
+    private static let messageDecoder = makeDecoder(allowsJSON5: false)
+    private static let fileDecoder = makeDecoder(allowsJSON5: true)
+
+    private static func makeDecoder(allowsJSON5: Bool) -> JSONDecoder {
+        let decoder = JSONDecoder()
+        decoder.allowsJSON5 = allowsJSON5
+        decoder.dataDecodingStrategy = .custom { field in
+            do {
+                return try Data(anyBase64: field.singleValueContainer().decode(String.self))
+            } catch let error as Base64Error {
+                throw DecodingError.dataCorrupted(
+                    .init(codingPath: field.codingPath, debugDescription: "", underlyingError: error))
+            }
+        }
+        return decoder
+    }
+
+    private static let encoder: JSONEncoder = {
+        let encoder = JSONEncoder()
+        encoder.outputFormatting = [.sortedKeys, .withoutEscapingSlashes]
+        encoder.dataEncodingStrategy = .custom { data, field in try data.base64URL.encode(to: field) }
+        return encoder
+    }()
+}

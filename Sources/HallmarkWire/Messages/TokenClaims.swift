@@ -1,0 +1,40 @@
+/// How much a token proves.
+package enum TokenKind: String, Sendable, Codable {
+    case production, development
+}
+
+package struct TokenClaims: Sendable, Codable {
+    package struct Confirmation: Sendable, Codable {
+        package let jwk: JWK
+    }
+
+    package let iss: String
+    package let sub: String
+    package let aud: String
+    package let iat: Int64
+    package let exp: Int64
+    package let jti: String
+    package let kind: TokenKind
+    package let flags: [String]
+    package let cnf: Confirmation?
+
+    package init(
+        iss: String, sub: String, aud: String, iat: Int64, exp: Int64, jti: String, kind: TokenKind, flags: [String],
+        authKey: JWK?
+    ) {
+        self.iss = iss
+        self.sub = sub
+        self.aud = aud
+        self.iat = iat
+        self.exp = exp
+        self.jti = jti
+        self.kind = kind
+        self.flags = flags
+        cnf = authKey.map(Confirmation.init)
+    }
+
+    /// Only a production token under Apple's roots has the bare App ID, so checking `aud` alone is safe.
+    package static func audience(appID: String, kind: TokenKind, underTestRoot: Bool) -> String {
+        (underTestRoot ? "test:" : "") + appID + (kind == .production ? "" : "#\(kind.rawValue)")
+    }
+}

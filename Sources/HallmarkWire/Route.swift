@@ -1,0 +1,27 @@
+/// The protocol's paths.
+package enum Route {
+    package static let challenge = "/v1/challenge"
+    package static let register = "/v1/apple/register"
+    package static let renew = "/v1/apple/renew"
+    package static let jwks = "/.well-known/jwks.json"
+}
+
+/// The protocol's own headers.
+package enum HeaderName {
+    package static let error = "Hallmark-Error"
+    package static let action = "Hallmark-Action"
+    package static let retryAfter = "Retry-After"
+}
+
+package enum MediaType {
+    package static let json = "application/json"
+    package static let problem = "application/problem+json"
+    package static let jwt = "application/jwt"
+}
+
+/// The `typ` headers that keep one sort of JWS from passing for another.
+package enum JWSType {
+    package static let token = "hallmark+jwt"
+    package static let possession = "hallmark-pop+jwt"
+    package static let challenge = "hallmark-challenge+jwt"
+}
