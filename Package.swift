@@ -26,5 +26,9 @@ let package = Package(
         module("HallmarkCrypto", uses: ["HallmarkWire", "CHallmarkOpenSSL"]),
         module("HallmarkVerifier", uses: ["HallmarkWire", "HallmarkCrypto"]),
         module("HallmarkTesting", uses: ["HallmarkWire", "HallmarkCrypto"]),
+        module("HallmarkCore", uses: ["HallmarkVerifier"]),
+        module("HallmarkStorage", uses: ["HallmarkCore", "CHallmarkSQLite"]),
+        module("HallmarkHTTP", uses: ["CHallmarkMicrohttpd"]),
+        module("HallmarkServer", uses: ["HallmarkCore", "HallmarkStorage", "HallmarkHTTP"]),
     ]
 )

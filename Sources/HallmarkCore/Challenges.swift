@@ -1,0 +1,82 @@
+package import Foundation
+import HallmarkCrypto
+import HallmarkWire
+
+/// A challenge that this service issued.
+package struct Challenge: Sendable, Codable, Equatable {
+    package let nonce: Data
+    /// Unix seconds.
+    package let issuedAt: Int64
+
+    private enum CodingKeys: String, CodingKey {
+        case nonce
+        case issuedAt = "iat"
+    }
+
+    package init(nonce: Data, issuedAt: Int64) {
+        self.nonce = nonce
+        self.issuedAt = issuedAt
+    }
+
+    func age(at now: Date) -> TimeInterval { now.timeIntervalSince(Date(unixSeconds: issuedAt)).rounded(.down) }
+}
+
+/// Issues and recognises challenges. They are signed rather than stored, so no load can evict one.
+struct Challenges: Sendable {
+    static let lifetime: TimeInterval = 300
+    /// How far another replica's clock may be ahead.
+    static let skew: TimeInterval = 5
+
+    let key: SecretKey
+
+    func issue(at now: Date) throws -> ChallengeReply {
+        let challenge = Challenge(nonce: try randomBytes(16), issuedAt: now.unixSeconds)
+        let text = try JWS.sign(JSON.encode(challenge), type: JWSType.challenge, with: key)
+        return ChallengeReply(challenge: text, expiresIn: Int(Self.lifetime))
+    }
+
+    /// For an assertion, which shows that the key's holder is here now.
+    func fresh(_ text: String, at now: Date) throws -> Challenge {
+        guard let challenge = try recognise(text, at: now) else {
+            throw Problem(.challengeInvalid, "assertion_data: \(Self.notOurs) Get a new one from \(Route.challenge).")
+        }
+        guard challenge.age(at: now) <= Self.lifetime else {
+            throw Problem(
+                .challengeExpired, "assertion_data: \(Self.tooOld(challenge, now, Self.lifetime)) Get a new one.")
+        }
+        return challenge
+    }
+
+    /// For an attestation, which Apple wants retried over the same bytes.
+    func attested(_ text: String, window: TimeInterval, at now: Date) throws -> Challenge {
+        guard let challenge = try recognise(text, at: now) else {
+            throw Problem(.attestationExpired, "attestation_data: \(Self.notOurs) Attest a new key.")
+        }
+        guard challenge.age(at: now) <= window else {
+            throw Problem(
+                .attestationExpired, "attestation_data: \(Self.tooOld(challenge, now, window)) Attest a new key.")
+        }
+        return challenge
+    }
+
+    private func recognise(_ text: String, at now: Date) throws -> Challenge? {
+        guard let jws = try? JWS(parsing: Data(text.utf8), name: "challenge"), jws.header.typ == JWSType.challenge,
+            try jws.isSigned(by: key)
+        else { return nil }
+        let challenge = try JSON.decode(Challenge.self, from: jws.payload, name: "challenge")
+        guard challenge.age(at: now) >= -Self.skew else {
+            // Our own clocks disagree, which must not cost the phone its key.
+            throw Problem(
+                .challengeInvalid,
+                "The challenge was issued at \(Date(unixSeconds: challenge.issuedAt).rfc3339), but the service's "
+                    + "clock says \(now.rfc3339). Try again, and check the clocks of its hosts.")
+        }
+        return challenge
+    }
+
+    private static let notOurs = "the challenge is not one that this service issued."
+
+    private static func tooOld(_ challenge: Challenge, _ now: Date, _ limit: TimeInterval) -> String {
+        "the challenge is \(Int(challenge.age(at: now))) seconds old, and the limit is \(Int(limit))."
+    }
+}

@@ -1,0 +1,29 @@
+package import Foundation
+package import HallmarkWire
+
+/// An app that the service accepts.
+package struct App: Sendable, Equatable {
+    package var id: String
+    package var environments: Set<AppAttestEnvironment>
+    package var extraCategories: Set<ValidationCategory> = []
+    package var requiresAuthKey = false
+
+    package init(id: String, environments: Set<AppAttestEnvironment> = [.production]) {
+        self.id = id
+        self.environments = environments
+    }
+}
+
+/// The settings that the service's decisions depend on. Times are in seconds.
+package struct ServiceRules: Sendable, Equatable {
+    /// The first is the tokens' issuer.
+    package var urls: [ServiceURL] = []
+    package var apps: [App] = []
+    package var tokenLifetime: TimeInterval = 3600
+    package var attestationWindow: TimeInterval = 86_400
+    /// How far our clock may be from Apple's before a receipt is doubted.
+    package var clockSkew: TimeInterval = 60
+    package var reattestPerSecond = 20
+
+    package init() {}
+}

@@ -1,0 +1,69 @@
+import CHallmarkMicrohttpd
+import Foundation
+
+/// One client's socket and the request on it, and all calls into libmicrohttpd about them.
+///
+/// ``Connections`` guards its variables with a lock.
+final class Connection: @unchecked Sendable {
+    enum Stage {
+        case waiting
+        /// The request line has come, and the headers are coming.
+        case heading(target: String)
+        case receiving(HTTPRequest)
+        /// The body is over its limit, but no reply can be queued until it ends.
+        case discarding(HTTPRequest, bytes: Int)
+        /// Suspended, until the responder or a deadline gives it a reply.
+        case deciding(HTTPRequest, number: Int)
+        case decided(HTTPResponse)
+        case replying
+    }
+
+    var stage = Stage.waiting
+    var deadline: ContinuousClock.Instant
+    /// Apart from `stage`, so that appending to it copies nothing.
+    var body = Data()
+
+    unowned let owner: Connections
+    private let handle: OpaquePointer
+    private let socket: Int32
+
+    init(_ handle: OpaquePointer, owner: Connections, deadline: ContinuousClock.Instant) {
+        self.owner = owner
+        self.handle = handle
+        self.deadline = deadline
+        socket = hallmark_socket(handle)
+    }
+
+    func readHead(method: String, target: String) -> HTTPRequest {
+        var headers: HTTPHeaders = [:]
+        withUnsafeMutablePointer(to: &headers) { headers in
+            let collect: MHD_KeyValueIterator = { headers, _, name, value in
+                guard let headers, let name else { return .NO }
+                let text = value.map { String(cString: $0) } ?? ""
+                headers.assumingMemoryBound(to: HTTPHeaders.self).pointee.add(String(cString: name), text)
+                return .YES
+            }
+            hallmark_each_header(handle, collect, headers)
+        }
+        let path = String(decoding: target.utf8.prefix { $0 != UInt8(ascii: "?") }, as: UTF8.self)
+        return HTTPRequest(
+            method: method, path: path, headers: headers, peer: hallmark_peer(handle).flatMap(IPAddress.init))
+    }
+
+    /// Returns false if the reply cannot be sent.
+    func queue(_ response: HTTPResponse, thenClose: Bool) -> Bool {
+        let reply = response.body.withUnsafeBytes { hallmark_response_copying($0.baseAddress, $0.count) }
+        guard let reply else { return false }
+        defer { MHD_destroy_response(reply) }
+        let fields = response.headers.fields + (thenClose ? [("Connection", "close")] : [])
+        return fields.allSatisfy { MHD_add_response_header(reply, $0.name, $0.value) == .YES }
+            && MHD_queue_response(handle, UInt32(response.status), reply) == .YES
+    }
+
+    func suspend() { MHD_suspend_connection(handle) }
+
+    func resume() { MHD_resume_connection(handle) }
+
+    /// The library then sees the socket end, and closes it. It tells us before it does, so this is still ours.
+    func cutOff() { shutdown(socket, Int32(SHUT_RDWR)) }
+}

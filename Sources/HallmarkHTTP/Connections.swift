@@ -1,0 +1,162 @@
+import Foundation
+
+/// Takes each connection through its stages, and holds it to their deadlines.
+///
+/// Three sorts of thread meet here, under one lock: the library's, a responder's task, and the watchdog.
+final class Connections: @unchecked Sendable {
+    private let limits: HTTPLimits
+    private let responder: any HTTPResponder
+    private let now: @Sendable () -> ContinuousClock.Instant
+
+    private let lock = NSLock()
+    private var open: [ObjectIdentifier: Connection] = [:]
+    private var requestCount = 0
+    private var isDraining = false
+    private var isClosed = false
+
+    /// An oversize chunked body gets its refusal if it ends within this many times the limit.
+    private static let discardFactor = 16
+
+    init(limits: HTTPLimits, responder: any HTTPResponder, now: @escaping @Sendable () -> ContinuousClock.Instant) {
+        self.limits = limits
+        self.responder = responder
+        self.now = now
+    }
+
+    var count: Int { lock.withLock { open.count } }
+
+    /// Requests whose headers have come, and whose replies have not gone.
+    var busyCount: Int {
+        lock.withLock {
+            open.values.count { connection in
+                switch connection.stage {
+                case .waiting, .heading: false
+                default: true
+                }
+            }
+        }
+    }
+
+    // MARK: Called by the library
+
+    func opened(_ handle: OpaquePointer) -> Connection {
+        let connection = Connection(handle, owner: self, deadline: nextDeadline)
+        lock.withLock { open[ObjectIdentifier(connection)] = connection }
+        return connection
+    }
+
+    func closed(_ connection: Connection) { lock.withLock { open[ObjectIdentifier(connection)] = nil } }
+
+    func readRequestLine(of connection: Connection, target: String) {
+        lock.withLock { enter(.heading(target: target), connection) }
+    }
+
+    func completed(_ connection: Connection) { lock.withLock { enter(.waiting, connection) } }
+
+    /// Called for the headers, for each piece of the body, at its end, and after a resumption.
+    /// Returns false to drop the connection.
+    func advance(_ connection: Connection, method: String, piece: UnsafeRawBufferPointer) -> Bool {
+        lock.withLock {
+            switch connection.stage {
+            case .heading(let target):
+                let request = connection.readHead(method: method, target: target)
+                if let fault = isDraining ? .unavailable : limits.fault(inHeadOf: request, target: target) {
+                    return refuse(request, for: fault, on: connection)
+                }
+                connection.stage = .receiving(request)
+                return true
+            case .receiving(let request) where piece.isEmpty:
+                return isClosed ? refuse(request, for: .unavailable, on: connection) : decide(request, on: connection)
+            case .receiving(let request):
+                receive(piece, of: request, on: connection)
+                return true
+            case .discarding(let request, _) where piece.isEmpty:
+                return refuse(request, for: .bodyTooLarge(limit: limits.bodyBytes), on: connection)
+            case .discarding(let request, let bytes):
+                connection.stage = .discarding(request, bytes: bytes + piece.count)
+                return bytes < limits.bodyBytes * Self.discardFactor
+            case .decided(let response):
+                enter(.replying, connection)
+                return connection.queue(response, thenClose: isDraining)
+            case .waiting, .deciding, .replying:
+                return false
+            }
+        }
+    }
+
+    // MARK: Called by the server
+
+    /// The library's timeout covers only silence: a byte now and then, or a suspension, would last for ever.
+    func enforceDeadlines() {
+        lock.withLock {
+            let now = now()
+            for connection in open.values where connection.deadline <= now {
+                if !abandonDecision(on: connection) { connection.cutOff() }
+            }
+        }
+    }
+
+    /// From now on new requests are refused, while those under way carry on.
+    func drain() { lock.withLock { isDraining = true } }
+
+    /// From now on no connection is suspended. The library aborts the process if it is stopped with one.
+    func close() {
+        lock.withLock {
+            isClosed = true
+            for connection in open.values { abandonDecision(on: connection) }
+        }
+    }
+
+    // MARK: With the lock held
+
+    private var nextDeadline: ContinuousClock.Instant { now() + .seconds(limits.stageSeconds) }
+
+    private func enter(_ stage: Connection.Stage, _ connection: Connection) {
+        connection.stage = stage
+        connection.body = Data()
+        connection.deadline = nextDeadline
+    }
+
+    private func receive(_ piece: UnsafeRawBufferPointer, of head: HTTPRequest, on connection: Connection) {
+        if connection.body.count + piece.count <= limits.bodyBytes {
+            connection.body.append(contentsOf: piece)
+        } else {
+            connection.body = Data()
+            connection.stage = .discarding(head, bytes: piece.count)
+        }
+    }
+
+    private func refuse(_ request: HTTPRequest, for fault: HTTPFault, on connection: Connection) -> Bool {
+        enter(.replying, connection)
+        return connection.queue(responder.refuse(request, for: fault), thenClose: true)
+    }
+
+    private func decide(_ head: HTTPRequest, on connection: Connection) -> Bool {
+        var request = head
+        swap(&request.body, &connection.body)
+        requestCount += 1
+        let number = requestCount
+        enter(.deciding(head, number: number), connection)
+        connection.suspend()
+        Task { [request] in
+            let response = await responder.respond(to: request)
+            lock.withLock {
+                // A deadline may have answered first, and the connection may be on its next request.
+                if case .deciding(_, number) = connection.stage { resume(connection, with: response) }
+            }
+        }
+        return true
+    }
+
+    @discardableResult
+    private func abandonDecision(on connection: Connection) -> Bool {
+        guard case .deciding(let request, _) = connection.stage else { return false }
+        resume(connection, with: responder.refuse(request, for: .unavailable))
+        return true
+    }
+
+    private func resume(_ connection: Connection, with response: HTTPResponse) {
+        enter(.decided(response), connection)
+        connection.resume()
+    }
+}

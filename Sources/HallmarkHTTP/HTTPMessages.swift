@@ -1,0 +1,71 @@
+package import Foundation
+
+package struct HTTPHeaders: Sendable, ExpressibleByDictionaryLiteral {
+    package private(set) var fields: [(name: String, value: String)]
+
+    package init(dictionaryLiteral fields: (String, String)...) { self.fields = fields }
+
+    /// Every value of a header, so that a caller can refuse a repeat.
+    package func values(of name: String) -> [String] {
+        let wanted = name.lowercased()
+        return fields.filter { $0.name.utf8.count == wanted.utf8.count && $0.name.lowercased() == wanted }.map(\.value)
+    }
+
+    package mutating func add(_ name: String, _ value: String) { fields.append((name, value)) }
+}
+
+package struct HTTPRequest: Sendable {
+    package let method: String
+    /// As it was sent, with its percent escapes.
+    package let path: String
+    package let headers: HTTPHeaders
+    package let peer: IPAddress?
+    package internal(set) var body = Data()
+}
+
+package struct HTTPResponse: Sendable {
+    package var status: Int
+    package var headers: HTTPHeaders
+    package var body: Data
+
+    package init(status: Int, headers: HTTPHeaders = [:], body: Data = Data()) {
+        self.status = status
+        self.headers = headers
+        self.body = body
+    }
+}
+
+/// Why the server refuses a request that its responder has not answered.
+package enum HTTPFault: Sendable, Equatable {
+    case headersTooLarge(limit: Int)
+    case bodyTooLarge(limit: Int)
+    /// A proxy in front might see this request end elsewhere than we do.
+    case ambiguousFraming
+    /// The server is stopping, or the responder took too long.
+    case unavailable
+}
+
+package protocol HTTPResponder: Sendable {
+    func respond(to request: HTTPRequest) async -> HTTPResponse
+
+    /// Called on the server's own threads, so it must not block. The request has no body.
+    func refuse(_ request: HTTPRequest, for fault: HTTPFault) -> HTTPResponse
+}
+
+package struct HTTPLimits: Sendable {
+    package var headerBytes: Int
+    package var bodyBytes: Int
+    /// Lowered if the process may not open that many files.
+    package var connections = 10_000
+    /// For each stage: waiting for a request, receiving it, deciding, and sending the reply.
+    package var stageSeconds = 30
+
+    package init(headerBytes: Int, bodyBytes: Int) {
+        self.headerBytes = headerBytes
+        self.bodyBytes = bodyBytes
+    }
+}
+
+package struct HTTPError: Error, CustomStringConvertible {
+    package let description: String
+}

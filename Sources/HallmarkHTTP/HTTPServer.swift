@@ -1,0 +1,97 @@
+import CHallmarkMicrohttpd
+import Foundation
+
+/// A small async face on libmicrohttpd. The library's one thread moves bytes, and each request is decided in a task.
+///
+/// It runs until ``stop(grace:)``, which must be called.
+package actor HTTPServer {
+    nonisolated let connections: Connections
+    private let socket: ListeningSocket
+    private let watchdog: Task<Void, Never>
+    private var daemon: OpaquePointer?
+
+    package init(
+        socket: ListeningSocket, limits: HTTPLimits, responder: any HTTPResponder,
+        now: @escaping @Sendable () -> ContinuousClock.Instant = { .now }
+    ) throws {
+        let connections = Connections(limits: limits, responder: responder, now: now)
+        var options = Self.callbacks
+        options.listen_socket = socket.descriptor
+        options.context = Unmanaged.passUnretained(connections).toOpaque()
+        options.connection_limit = UInt32(Self.connectionLimit(wanted: limits.connections))
+        // Needed besides our deadlines: epoll misses a close that arrives together with half a request.
+        options.idle_seconds = UInt32(limits.stageSeconds)
+        options.connection_memory = limits.headerBytes * 2
+        guard let daemon = hallmark_start_daemon(options) else {
+            throw HTTPError(description: "libmicrohttpd would not start")
+        }
+        self.daemon = daemon
+        self.socket = socket
+        self.connections = connections
+        watchdog = Task {
+            while (try? await Task.sleep(for: .seconds(1))) != nil { connections.enforceDeadlines() }
+        }
+    }
+
+    /// Refuses new work, gives requests under way `grace` to finish, and answers the rest with a refusal.
+    package func stop(grace: Duration) async {
+        guard let daemon else { return }
+        self.daemon = nil
+        connections.drain()
+        MHD_quiesce_daemon(daemon)
+        socket.refuseConnections()
+        await waitUntilIdle(atMost: grace)
+        connections.close()
+        await waitUntilIdle(atMost: .milliseconds(500))
+        watchdog.cancel()
+        MHD_stop_daemon(daemon)
+    }
+
+    private func waitUntilIdle(atMost limit: Duration) async {
+        let deadline = ContinuousClock.now + limit
+        while connections.busyCount > 0, ContinuousClock.now < deadline {
+            guard (try? await Task.sleep(for: .milliseconds(5))) != nil else { return }
+        }
+    }
+
+    /// By default about a thousand idle connections would block everyone.
+    private static func connectionLimit(wanted: Int) -> Int {
+        // Room for a second listener's connections, and for the database.
+        let reserve = 2048
+        let files = hallmark_raise_file_limit(wanted + reserve)
+        return min(wanted, max(files - reserve, files / 2, 1))
+    }
+
+    private static var callbacks: hallmark_daemon_options {
+        var options = hallmark_daemon_options()
+        options.on_connection = { context, handle, slot, event in
+            guard let connections: Connections = object(at: context), let handle, let slot else { return }
+            if hallmark_is_opening(event) != 0 {
+                slot.pointee = Unmanaged.passUnretained(connections.opened(handle)).toOpaque()
+            } else if let connection: Connection = object(at: slot.pointee) {
+                slot.pointee = nil
+                connections.closed(connection)
+            }
+        }
+        options.on_request_line = { slot, target in
+            guard let connection: Connection = object(at: slot) else { return }
+            connection.owner.readRequestLine(of: connection, target: target.map { String(cString: $0) } ?? "")
+        }
+        options.on_request = { _, handle, _, method, _, upload, uploadSize, _ in
+            guard let connection: Connection = object(at: hallmark_socket_context(handle)), let method, let uploadSize
+            else { return .NO }
+            let piece = UnsafeRawBufferPointer(start: upload, count: upload == nil ? 0 : uploadSize.pointee)
+            uploadSize.pointee = 0
+            return connection.owner.advance(connection, method: String(cString: method), piece: piece) ? .YES : .NO
+        }
+        options.on_completed = { _, handle, _, _ in
+            guard let connection: Connection = object(at: hallmark_socket_context(handle)) else { return }
+            connection.owner.completed(connection)
+        }
+        return options
+    }
+}
+
+private func object<Object: AnyObject>(at pointer: UnsafeMutableRawPointer?) -> Object? {
+    pointer.map { Unmanaged<Object>.fromOpaque($0).takeUnretainedValue() }
+}

@@ -1,0 +1,24 @@
+import Foundation
+
+extension HTTPLimits {
+    /// What libmicrohttpd has parsed and would let through, but we must not.
+    func fault(inHeadOf request: HTTPRequest, target: String) -> HTTPFault? {
+        // The library's own limit shares memory with the reply, and just under it closes without a word.
+        let size = request.headers.fields.reduce(target.utf8.count) {
+            $0 + $1.name.utf8.count + $1.value.utf8.count + 4
+        }
+        if size > headerBytes { return .headersTooLarge(limit: headerBytes) }
+
+        let lengths = request.headers.values(of: "Content-Length")
+        let encodings = request.headers.values(of: "Transfer-Encoding")
+        // A proxy may take "Content-Length : 5" for a length, where the library sees another header.
+        let hasPaddedName = request.headers.fields.contains { $0.name.utf8.contains { $0 <= UInt8(ascii: " ") } }
+        guard !hasPaddedName, lengths.count + encodings.count <= 1,
+            encodings.allSatisfy({ $0.lowercased() == "chunked" })
+        else { return .ambiguousFraming }
+
+        guard let length = lengths.first?.trimmingCharacters(in: .whitespaces) else { return nil }
+        guard !length.isEmpty, length.allSatisfy({ $0.isASCII && $0.isNumber }) else { return .ambiguousFraming }
+        return Int(length) ?? .max > bodyBytes ? .bodyTooLarge(limit: bodyBytes) : nil
+    }
+}

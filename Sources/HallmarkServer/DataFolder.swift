@@ -1,0 +1,49 @@
+import Foundation
+import HallmarkCore
+import HallmarkCrypto
+import HallmarkStorage
+import HallmarkWire
+
+/// Where the embedded database lives, with the master secret if none is supplied.
+struct DataFolder {
+    private let databasePath: String
+    private let secretPath: String
+
+    init(at path: String) throws {
+        do { try Files.makeFolder(path) } catch {
+            throw StartError("\(error) Set data to a folder that this user may write.")
+        }
+        databasePath = "\(path)/hallmark.sqlite"
+        secretPath = "\(path)/master-secret"
+    }
+
+    /// Call this before ``openStore()``: only a folder with no database gets a new secret.
+    func masterSecret(variable: String?, file: String?) throws -> MasterSecret {
+        if let variable, !variable.isEmpty { return try MasterSecret(variable, source: Settings.secretVariable) }
+        if let file {
+            guard let text = try? Files.readText(file) else {
+                throw StartError("secret_file: cannot read \(file.printable) as text. Check its path and permissions.")
+            }
+            return try MasterSecret(text, source: file.printable)
+        }
+        if !Files.exists(databasePath) {
+            try Files.writePrivately(Data("\(try randomBytes(32).base64URL)\n".utf8), to: secretPath, replacing: false)
+        }
+        guard Files.exists(secretPath) else {
+            throw StartError(
+                "\(databasePath.printable) needs the master secret that it was made with. Set "
+                    + "\(Settings.secretVariable) or secret_file, or restore \(secretPath.printable).")
+        }
+        return try MasterSecret(Files.readText(secretPath), source: secretPath.printable)
+    }
+
+    func openStore() throws -> any Store {
+        do {
+            // SQLite would make it readable by all, and its journal takes the same mode.
+            if !Files.exists(databasePath) { try Files.writePrivately(Data(), to: databasePath, replacing: false) }
+            return try SQLiteStore(path: databasePath)
+        } catch let error as StoreError {
+            throw StartError("Cannot open \(databasePath.printable): \(error). The data setting names its folder.")
+        }
+    }
+}

@@ -1,0 +1,73 @@
+package import Foundation
+import HallmarkWire
+
+package struct FileError: Error, CustomStringConvertible {
+    package let description: String
+    package var isOverLimit = false
+
+    /// For a system call that has just failed.
+    package init(_ verb: String, _ path: String) {
+        let cause = String(cString: strerror(errno))
+        description = "Cannot \(verb) \(path.printable): \(cause)."
+    }
+
+    fileprivate init(_ name: String, isOver limit: Int) {
+        description = "\(name.printable) is longer than the limit of \(limit) bytes. Check that it is the right file."
+        isOverLimit = true
+    }
+}
+
+/// Reads that are bounded, and writes that are private, whole and durable.
+package enum Files {
+    package static func read(_ path: String, limit: Int) throws -> Data {
+        let descriptor = open(path, O_RDONLY | O_CLOEXEC)
+        guard descriptor >= 0 else { throw FileError("read", path) }
+        return try read(FileHandle(fileDescriptor: descriptor, closeOnDealloc: true), named: path, limit: limit)
+    }
+
+    package static func read(_ file: FileHandle, named name: String, limit: Int) throws -> Data {
+        var contents = Data()
+        while contents.count <= limit {
+            let piece: Data?
+            do { piece = try file.read(upToCount: 64 * 1024) } catch { throw FileError("read", name) }
+            guard let piece, !piece.isEmpty else { return contents }
+            contents += piece
+        }
+        throw FileError(name, isOver: limit)
+    }
+
+    package static func readText(_ path: String, limit: Int = 64 * 1024) throws -> String {
+        guard let text = try read(path, limit: limit).withoutByteOrderMark.utf8Text, !text.utf8.contains(0) else {
+            throw Problem(.malformed, "\(path.printable) is not UTF-8 text. Save it as UTF-8.")
+        }
+        return text
+    }
+
+    package static func exists(_ path: String) -> Bool { FileManager.default.fileExists(atPath: path) }
+
+    /// Makes the folder, for its owner alone, unless it is there.
+    package static func makeFolder(_ path: String) throws {
+        do {
+            try FileManager.default.createDirectory(
+                atPath: path, withIntermediateDirectories: true, attributes: [.posixPermissions: 0o700])
+        } catch {
+            throw FileError("make the folder", path)
+        }
+    }
+
+    /// Writes a file that only its owner may read. Unless `replacing`, a file that is already there wins.
+    package static func writePrivately(_ contents: Data, to path: String, replacing: Bool) throws {
+        let draft = "\(path).\(UUID().uuidString)"
+        let descriptor = open(draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0o600)
+        guard descriptor >= 0 else { throw FileError("write", path) }
+        defer { unlink(draft) }
+        let file = FileHandle(fileDescriptor: descriptor, closeOnDealloc: true)
+        guard (try? file.write(contentsOf: contents)) != nil, (try? file.synchronize()) != nil,
+            replacing ? rename(draft, path) == 0 : link(draft, path) == 0 || errno == EEXIST
+        else { throw FileError("write", path) }
+
+        let folder = open(URL(fileURLWithPath: path).deletingLastPathComponent().path, O_RDONLY | O_CLOEXEC)
+        defer { close(folder) }
+        guard fsync(folder) == 0 else { throw FileError("write", path) }
+    }
+}

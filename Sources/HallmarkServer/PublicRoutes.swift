@@ -1,0 +1,66 @@
+import Foundation
+import HallmarkCore
+import HallmarkHTTP
+import HallmarkWire
+
+/// What apps call.
+struct PublicRoutes: Sendable {
+    let service: Service
+    let trustedProxies: [IPRange]
+    let log: Log
+
+    private static let keyCacheSeconds = 300
+
+    var endpoints: [Router.Endpoint] {
+        [
+            .init(method: "POST", path: Route.challenge) { _ in try HTTPResponse(json: service.challenge()) },
+            .init(method: "POST", path: Route.register) {
+                try await reply(to: $0, "register", with: service.register(Body($0)))
+            },
+            .init(method: "POST", path: Route.renew) {
+                try await reply(to: $0, "renew", with: service.renew(Body($0)))
+            },
+            .init(method: "GET", path: Route.jwks) { _ in
+                try HTTPResponse(json: service.publishedKeys, cacheControl: "public, max-age=\(Self.keyCacheSeconds)")
+            },
+        ]
+    }
+
+    private func reply(to request: HTTPRequest, _ event: String, with decision: Decision) throws -> HTTPResponse {
+        var fields = [
+            "key_hash": decision.notes.keyHash, "remark": decision.notes.remark,
+            "address": request.clientAddress(behind: trustedProxies)?.description,
+        ]
+        defer { log.record(event, fields) }
+        switch decision.result {
+        case .success(let grant):
+            fields["outcome"] = "granted"
+            return try HTTPResponse(json: grant)
+        case .failure(let problem):
+            fields["outcome"] = problem.code.rawValue
+            fields["detail"] = problem.detail
+            return HTTPResponse(problem)
+        }
+    }
+}
+
+extension Body {
+    fileprivate init(_ request: HTTPRequest) {
+        let mediaType = request.headers.values(of: "Content-Type").first?.prefix { $0 != ";" }.trimmed.lowercased()
+        self = mediaType == MediaType.jwt ? .signed(request.body) : .bare(request.body)
+    }
+}
+
+extension HTTPRequest {
+    /// Each proxy appends the address that it saw, so the list is believed from the right, as far as proxies are trusted.
+    func clientAddress(behind proxies: [IPRange]) -> IPAddress? {
+        var hops = headers.values(of: "X-Forwarded-For").flatMap { $0.split(separator: ",") }
+        var address = peer
+        while let known = address, proxies.contains(where: { $0.contains(known) }),
+            let previous = hops.popLast().flatMap({ IPAddress($0.trimmed) })
+        {
+            address = previous
+        }
+        return address
+    }
+}

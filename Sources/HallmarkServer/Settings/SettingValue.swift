@@ -1,0 +1,81 @@
+import Foundation
+import HallmarkWire
+
+/// A bad setting. The message names it, and the fix.
+package struct SettingError: Error, Equatable, CustomStringConvertible {
+    package let description: String
+
+    package init(_ description: String) { self.description = description }
+}
+
+/// A setting's value, and where it was written. Variables and flags are text, so text may stand for any type.
+struct SettingValue {
+    let json: JSONValue
+    let place: String
+    /// What a relative path starts from, if not the working folder.
+    let folder: URL?
+
+    init(_ json: JSONValue, place: String, folder: URL? = nil) {
+        self.json = json
+        self.place = place
+        self.folder = folder
+    }
+
+    func parsed<Value>(as form: String, _ parse: (String) -> Value?) throws -> Value {
+        guard let text, let value = parse(text) else { throw mustBe(form) }
+        return value
+    }
+
+    func path() throws -> String {
+        let path = try parsed(as: "a path") {
+            $0.isEmpty || $0.utf8.contains(0) ? nil : NSString(string: $0).expandingTildeInPath
+        }
+        return path.hasPrefix("/") ? path : folder?.appendingPathComponent(path).path ?? path
+    }
+
+    func number(in range: ClosedRange<Int>, unit: String = "") throws -> Int {
+        try parsed(as: "a whole number\(unit) from \(range.lowerBound) to \(range.upperBound)") { text in
+            Int(text).flatMap { range.contains($0) ? $0 : nil }
+        }
+    }
+
+    func seconds(in range: ClosedRange<Int>) throws -> TimeInterval {
+        TimeInterval(try number(in: range, unit: " of seconds"))
+    }
+
+    func bool() throws -> Bool { try parsed(as: "true or false") { Bool($0.lowercased()) } }
+
+    /// A list, one value, or text with commas between values.
+    func list(allowingNone: Bool = true) throws -> [SettingValue] {
+        let items: [SettingValue] =
+            switch json {
+            case .list(let items): items.enumerated().map { SettingValue($1, place: "\(place)[\($0)]") }
+            case .string(let text):
+                text.split(separator: ",").filter { !$0.trimmed.isEmpty }.map {
+                    SettingValue(.string(String($0)), place: place)
+                }
+            default: [self]
+            }
+        guard allowingNone || !items.isEmpty else { throw SettingError("\(place) is empty. Give at least one value.") }
+        return items
+    }
+
+    func isUnknown(_ name: String, among names: [String]) -> SettingError {
+        SettingError("\(place) is not a setting. \(Spelling.advice(for: name, among: names))")
+    }
+
+    private var text: String? {
+        switch json {
+        case .string(let text): text.trimmed
+        case .number(let number): Int(exactly: number).map(String.init) ?? String(number)
+        case .bool(let bool): String(bool)
+        case .null, .list, .object: nil
+        }
+    }
+
+    private func mustBe(_ form: String) -> SettingError {
+        // A URL with an @ holds a password, which a message must not repeat.
+        let shown = text.flatMap { $0.contains("@") ? nil : ", not \($0.quoted)" } ?? ""
+        return SettingError("\(place) must be \(form)\(shown).")
+    }
+}

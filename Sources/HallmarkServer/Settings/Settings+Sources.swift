@@ -1,0 +1,70 @@
+import Foundation
+import HallmarkWire
+
+extension Settings {
+    /// A setting given on the command line.
+    package struct Flag {
+        let spelling: String
+        let setting: String
+        let text: String
+
+        package init(_ spelling: String, setting: String, text: String) {
+            self.spelling = spelling
+            self.setting = setting
+            self.text = text
+        }
+    }
+
+    package static let secretVariable = "HALLMARK_SECRET"
+    private static let fileVariable = "HALLMARK_CONFIG"
+
+    /// Reads the file, then the `HALLMARK_*` variables, then the flags. Later ones win.
+    package init(file: String?, variables: [String: String], flags: [Flag]) throws {
+        self.init()
+        // An empty variable is how shells and Compose files leave one unset.
+        let variables = variables.filter { $0.key.hasPrefix("HALLMARK_") && !$0.value.isEmpty }
+        var given = try (file ?? variables[Self.fileVariable]).map(Self.values(inFile:)) ?? []
+        given += try Self.values(in: variables)
+        given += flags.map { ($0.setting, SettingValue(.string($0.text), place: $0.spelling)) }
+        // `environment` applies to the apps that are left once all else is read.
+        for (name, value) in given where name != "environment" { try set(name, to: value) }
+        for (name, value) in given where name == "environment" { try set(name, to: value) }
+        try validate()
+    }
+
+    private static func values(inFile path: String) throws -> [(String, SettingValue)] {
+        let members: [String: JSONValue]
+        do {
+            members = try JSON.decodeFile(
+                [String: JSONValue].self, from: Files.read(path, limit: 1024 * 1024), name: path.printable)
+        } catch {
+            throw SettingError("\(error)")
+        }
+        let folder = URL(fileURLWithPath: path).deletingLastPathComponent()
+        return try members.sorted { $0.key < $1.key }.compactMap { name, member in
+            let value = SettingValue(member, place: "\(path.printable): \(name.printable)", folder: folder)
+            if name == "environment" || name == "environments" {
+                throw SettingError("\(value.place) belongs inside an app: apps: [{ id: …, environments: […] }].")
+            }
+            guard names.contains(name) else { throw value.isUnknown(name, among: names) }
+            return member == .null ? nil : (name, value)
+        }
+    }
+
+    private static func values(in variables: [String: String]) throws -> [(String, SettingValue)] {
+        let prefix = "HALLMARK_"
+        let settings = names + ["environment"]
+        let known =
+            settings.map { $0.uppercased() }
+            + [secretVariable, fileVariable].map { String($0.dropFirst(prefix.count)) }
+        return try variables.sorted { $0.key < $1.key }.compactMap { variable, text in
+            let name = String(variable.dropFirst(prefix.count))
+            // Other names are not ours to refuse: Kubernetes sets HALLMARK_PORT for a service named hallmark.
+            if !known.contains(name), let meant = Spelling.nearest(to: name, among: known) {
+                throw SettingError("\(variable.printable) is not a setting. Did you mean \(prefix)\(meant)?")
+            }
+            return settings.contains(name.lowercased())
+                ? (name.lowercased(), SettingValue(.string(text), place: variable)) : nil
+        }
+    }
+}

@@ -1,0 +1,69 @@
+import Foundation
+package import HallmarkCore
+package import HallmarkHTTP
+import HallmarkWire
+
+/// What the deployment is.
+package struct Settings: Sendable, Equatable {
+    /// With no `urls`, the service answers to its listen address.
+    package var rules = ServiceRules()
+    package var listen = ListenAddress(host: "127.0.0.1", port: 8080)
+    package var privateListen = ListenAddress(host: "127.0.0.1", port: 8081)
+    package var dataFolder = "hallmark-data"
+    package var secretFile: String?
+    package var trustedProxies: [IPRange] = []
+
+    package init() {}
+
+    static let names = [
+        "apps", "url", "listen", "private_listen", "data", "secret_file", "trusted_proxies", "token_lifetime",
+        "attestation_window", "clock_skew", "reattest_per_second",
+    ]
+
+    mutating func set(_ name: String, to value: SettingValue) throws {
+        switch name {
+        case "apps": rules.apps = try App.list(from: value, over: rules.apps)
+        case "environment":
+            let environments = try App.environments(from: value)
+            for index in rules.apps.indices { rules.apps[index].environments = environments }
+        case "url":
+            rules.urls = try value.list(allowingNone: false).map {
+                try $0.parsed(
+                    as: "a URL such as https://attest.example.com, with no query", ServiceURL.init(validating:))
+            }
+        case "listen": listen = try value.parsed(as: "HOST:PORT, such as 0.0.0.0:8080", ListenAddress.init)
+        case "private_listen":
+            privateListen = try value.parsed(as: "HOST:PORT, such as 127.0.0.1:8081", ListenAddress.init)
+        case "data": dataFolder = try value.path()
+        case "secret_file": secretFile = try value.path()
+        case "trusted_proxies":
+            trustedProxies = try value.list().map {
+                try $0.parsed(as: "an address, or a block such as 10.0.0.0/8", IPRange.init)
+            }
+        case "token_lifetime": rules.tokenLifetime = try value.seconds(in: 60...86_400)
+        case "attestation_window": rules.attestationWindow = try value.seconds(in: 300...86_400)
+        case "clock_skew": rules.clockSkew = try value.seconds(in: 0...3600)
+        case "reattest_per_second": rules.reattestPerSecond = try value.number(in: 1...100_000)
+        default: throw value.isUnknown(name, among: Self.names)
+        }
+    }
+
+    func validate() throws {
+        guard !rules.apps.isEmpty else {
+            throw SettingError("No app is set. Pass --app TEAMID.com.example.app, or list apps in a settings file.")
+        }
+        guard listen != privateListen || listen.port == 0 else {
+            throw SettingError("listen and private_listen are both \(listen). Give one of them another port.")
+        }
+    }
+}
+
+extension ServiceURL {
+    package init?(validating text: String) {
+        guard text.utf8.allSatisfy({ $0 > 0x20 && $0 < 0x7F }), let parts = URLComponents(string: text),
+            ["http", "https"].contains(parts.scheme?.lowercased()), parts.host?.isEmpty == false,
+            parts.user == nil, parts.query == nil, parts.fragment == nil
+        else { return nil }
+        self.init(text)
+    }
+}

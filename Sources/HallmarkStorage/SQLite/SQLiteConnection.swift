@@ -1,0 +1,112 @@
+import CHallmarkSQLite
+import Foundation
+import HallmarkCore
+
+/// One connection, for one thread at a time. SQL is always a literal, and values are always bound.
+final class SQLiteConnection {
+    private var handle: OpaquePointer?
+    /// Keyed by the literal's address, so it is bounded by the statements in the program.
+    private var statements: [UnsafePointer<UInt8>: OpaquePointer] = [:]
+
+    /// How long to wait for another process that holds the write lock.
+    private static let busyMilliseconds: Int32 = 5000
+
+    init(path: String) throws {
+        let flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_NOMUTEX
+        try check(sqlite3_open_v2(path, &handle, flags, nil))
+        try check(sqlite3_busy_timeout(handle, Self.busyMilliseconds))
+    }
+
+    deinit { close() }
+
+    func close() {
+        for statement in statements.values { sqlite3_finalize(statement) }
+        statements = [:]
+        sqlite3_close(handle)
+        handle = nil
+    }
+
+    /// How many rows the last statement changed.
+    var changes: Int { Int(sqlite3_changes(handle)) }
+
+    /// Runs any number of statements that take no values.
+    func execute(script: StaticString) throws { try check(sqlite3_exec(handle, script.description, nil, nil, nil)) }
+
+    /// A pragma cannot take a bound value.
+    func setUserVersion(_ version: Int) throws {
+        try check(sqlite3_exec(handle, "PRAGMA user_version = \(version)", nil, nil, nil))
+    }
+
+    @discardableResult
+    func run(_ sql: StaticString, _ values: [any SQLConvertible] = []) throws -> [Row] {
+        let statement = try prepared(sql)
+        defer { sqlite3_reset(statement) }
+        guard sqlite3_bind_parameter_count(statement) == values.count else {
+            throw StoreError("wrong values for: \(sql)")
+        }
+        for (offset, value) in values.enumerated() {
+            try check(bind(value.sqlValue, to: statement, at: Int32(offset + 1)))
+        }
+        var rows: [Row] = []
+        while true {
+            let status = sqlite3_step(statement)
+            if status == SQLITE_DONE { return rows }
+            if status != SQLITE_ROW { throw failure }
+            rows.append(Row((0..<sqlite3_column_count(statement)).map { column($0, of: statement) }))
+        }
+    }
+
+    func first<Value>(
+        _ sql: StaticString, _ values: [any SQLConvertible] = [], read: (inout Row) throws -> Value
+    ) throws -> Value? {
+        guard var row = try run(sql, values).first else { return nil }
+        return try read(&row)
+    }
+
+    /// Takes the write lock at once, so that what `body` reads stays true until it commits.
+    func transaction<Value>(_ body: () throws -> Value) throws -> Value {
+        try run("BEGIN IMMEDIATE")
+        do {
+            let value = try body()
+            try run("COMMIT")
+            return value
+        } catch {
+            // After some errors SQLite has rolled back already, and this fails harmlessly.
+            _ = try? run("ROLLBACK")
+            throw error
+        }
+    }
+
+    private func prepared(_ sql: StaticString) throws -> OpaquePointer {
+        guard handle != nil else { throw StoreError("the database is closed") }
+        if let statement = statements[sql.utf8Start] { return statement }
+        var statement: OpaquePointer?
+        try check(sqlite3_prepare_v3(handle, sql.description, -1, UInt32(SQLITE_PREPARE_PERSISTENT), &statement, nil))
+        guard let statement else { throw failure }
+        statements[sql.utf8Start] = statement
+        return statement
+    }
+
+    private func bind(_ value: SQLValue, to statement: OpaquePointer, at index: Int32) -> Int32 {
+        switch value {
+        case .null: sqlite3_bind_null(statement, index)
+        case .integer(let number): sqlite3_bind_int64(statement, index, number)
+        case .text(let text): hallmark_bind_text(statement, index, text, UInt64(text.utf8.count))
+        case .blob(let data):
+            data.withUnsafeBytes { hallmark_bind_blob(statement, index, $0.baseAddress, UInt64($0.count)) }
+        }
+    }
+
+    private func column(_ index: Int32, of statement: OpaquePointer) -> SQLValue {
+        let type = sqlite3_column_type(statement, index)
+        if type == SQLITE_NULL { return .null }
+        if type == SQLITE_INTEGER { return .integer(sqlite3_column_int64(statement, index)) }
+        let bytes = UnsafeRawBufferPointer(
+            start: sqlite3_column_blob(statement, index), count: Int(sqlite3_column_bytes(statement, index)))
+        return type == SQLITE_BLOB ? .blob(Data(bytes)) : .text(String(decoding: bytes, as: UTF8.self))
+    }
+
+    private func check(_ status: Int32) throws { if status != SQLITE_OK { throw failure } }
+
+    private var failure: StoreError { StoreError(String(cString: sqlite3_errmsg(handle))) }
+}
