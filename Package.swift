@@ -13,6 +13,7 @@ let package = Package(
     products: [
         .library(name: "HallmarkVerifier", targets: ["HallmarkVerifier"]),
         .library(name: "HallmarkTesting", targets: ["HallmarkTesting"]),
+        .executable(name: "hallmark", targets: ["HallmarkCLI"]),
     ],
     targets: [
         .systemLibrary(
@@ -30,5 +31,11 @@ let package = Package(
         module("HallmarkStorage", uses: ["HallmarkCore", "CHallmarkSQLite"]),
         module("HallmarkHTTP", uses: ["CHallmarkMicrohttpd"]),
         module("HallmarkServer", uses: ["HallmarkCore", "HallmarkStorage", "HallmarkHTTP"]),
+        module("HallmarkEmulator", uses: ["HallmarkTesting"]),
+        .executableTarget(
+            name: "HallmarkCLI", dependencies: ["HallmarkServer", "HallmarkEmulator"], swiftSettings: settings),
+        .executableTarget(
+            name: "HallmarkBenchmarks", dependencies: ["HallmarkVerifier", "HallmarkTesting", "CHallmarkOpenSSL"],
+            path: "Benchmarks", swiftSettings: settings),
     ]
 )

@@ -1,0 +1,90 @@
+import Foundation
+import HallmarkCrypto
+import HallmarkEmulator
+import HallmarkTesting
+
+/// The demo's scenes. Every line reports what the service really answered, and a wrong answer ends the story.
+struct DemoStory {
+    struct Surprise: Error, CustomStringConvertible {
+        let description: String
+
+        init(_ what: String) { description = "The demo went wrong: \(what)." }
+    }
+
+    static let appID = "ABCDE12345.com.example.app"
+
+    private let service: String
+    private let client: ServiceClient
+    private let authority: TestAuthority
+
+    init(service: String, authority: TestAuthority) throws {
+        guard let base = URL(string: service) else { throw Surprise("\(service) is not a URL") }
+        self.service = service
+        self.authority = authority
+        client = ServiceClient(base: base)
+    }
+
+    func tell() async throws {
+        Terminal.print(
+            """
+            A real Hallmark service is running at \(service), for \(Self.appID).
+            The phones are emulated, so it trusts a test root in place of Apple's.
+            """)
+        var genuine = try newApp()
+
+        scene("1. A genuine phone attests a new key, and enrols.")
+        try await expectGrant(genuine.registration(service: service, challenge: client.challenge()))
+
+        scene("2. Later it signs a new challenge with that key, and renews its token.")
+        let renewal = try await genuine.renewal(service: service, challenge: client.challenge())
+        try await expectGrant(renewal)
+
+        scene("3. Someone re-signs the app under their own team, and runs it on a real phone.")
+        try await expectRefusal(.wrongApp, of: registration(with: .resignedApp))
+
+        scene("4. A script with no phone makes up a certificate chain that looks like the real one.")
+        try await expectRefusal(.untrustedChain, of: registration(with: .foreignRoot))
+
+        scene("5. An eavesdropper replays the renewal of scene 2, byte for byte.")
+        try await expectRefusal(.challengeUsed, of: renewal)
+
+        scene("6. None of that has locked the genuine phone out.")
+        try await expectGrant(genuine.renewal(service: service, challenge: client.challenge()))
+    }
+
+    private func newApp() throws -> EmulatedApp {
+        try EmulatedApp(phone: TestPhone(appID: Self.appID, authority: authority), authKey: PrivateKey())
+    }
+
+    private func registration(with flaw: Flaw) async throws -> GrantRequest {
+        var app = try newApp()
+        return try await app.registration(service: service, challenge: client.challenge(), flaw: flaw)
+    }
+
+    private func scene(_ title: String) { Terminal.print("\n" + Terminal.bold(title)) }
+
+    /// Checks the token as a backend would: by the published keys.
+    private func expectGrant(_ request: GrantRequest) async throws {
+        let grant = try await client.send(request)
+        let token = try JWS(parsing: Data(grant.token.utf8), name: "The token")
+        guard let point = try await client.publishedKeys().keys.first(where: { $0.kid == token.header.kid })?.point,
+            try token.isSigned(by: PublicKey(point: point))
+        else { throw Surprise("the published keys do not verify the token") }
+        let claims = try JSON.decode(TokenClaims.self, from: token.payload, name: "The token")
+        Terminal.print(
+            """
+               \(Terminal.tick) POST \(request.path): 200, with a token for \(grant.expiresIn / 60) minutes
+                 The published keys verify it. Its subject is \(claims.sub), its audience \(claims.aud).
+            """)
+    }
+
+    private func expectRefusal(_ code: ErrorCode, of request: GrantRequest) async throws {
+        do {
+            _ = try await client.send(request)
+        } catch let problem as Problem where problem.code == code {
+            return Terminal.print(
+                "   \(Terminal.cross) POST \(request.path): \(problem.status) \(problem.code)\n     \(problem.detail)")
+        }
+        throw Surprise("the service granted a request that it should have refused as \(code)")
+    }
+}

@@ -1,0 +1,65 @@
+import Foundation
+import HallmarkTesting
+import HallmarkVerifier
+
+/// The commands that make bare evidence, for a backend with a protocol of its own.
+extension Command {
+    static let attest = Command(
+        name: "attest", summary: "Print an attestation, as a case for `hallmark verify` or your own backend.",
+        options: Option.clientData + [madeAt] + Option.phoneTraits
+    ) { arguments in
+        let flaw = try arguments.flaw(among: Flaw.ofAttestations + Flaw.ofReceipts)
+        let (time, hash) = (try arguments.time() ?? Date(), try arguments.clientDataHash())
+        return try printCase(.attestation, arguments, at: time) {
+            try $0.attest(clientDataHash: hash, flaw: flaw, at: time)
+        }
+    }
+
+    static let assert = Command(
+        name: "assert", summary: "Print an assertion, as a case for `hallmark verify` or your own backend.",
+        options: Option.clientData + Option.phoneTraits
+    ) { arguments in
+        let (flaw, hash) = (try arguments.flaw(among: Flaw.ofAssertions), try arguments.clientDataHash())
+        return try printCase(.assertion, arguments, at: nil) { try $0.assert(clientDataHash: hash, flaw: flaw) }
+    }
+
+    static let receipt = Command(
+        name: "receipt", summary: "Print a refreshed receipt, such as Apple's risk metric service returns, as a case.",
+        options: [Option("risk-metric", "N", help: "How many keys the device has attested (default: 1)."), madeAt]
+            + Option.phoneTraits
+    ) { arguments in
+        let flaw = try arguments.flaw(among: Flaw.ofReceipts)
+        let (time, metric) = (try arguments.time() ?? Date(), Int(try arguments.wholeNumber("risk-metric") ?? 1))
+        return try printCase(.receipt, arguments, at: time) {
+            try $0.refreshedReceipt(riskMetric: metric, flaw: flaw, at: time)
+        }
+    }
+
+    private static let madeAt = Option(
+        "at", "TIME", help: "Make it as of this time, such as 2026-10-12T06:20:13Z (default: now).")
+
+    private static func printCase(
+        _ kind: EvidenceKind, _ arguments: Arguments, at time: Date?, make: (inout TestPhone) throws -> Data
+    ) throws -> ExitStatus {
+        let item = try ChosenPhone(arguments).use { saved in
+            let before = saved.app.phone
+            var item = EvidenceCase(kind, evidence: try make(&saved.app.phone))
+            (item.appID, item.environment, item.keyID, item.at) = (before.appID, before.environment, before.keyID, time)
+            if kind != .attestation { item.publicKey = before.publicKey }
+            if kind == .assertion { item.previousCounter = before.counter }
+            if let given = try arguments.clientData() { (item.clientData, item.clientDataHash) = given }
+            return item
+        }
+        try Terminal.print(json: item.json)
+        return .success
+    }
+}
+
+extension Arguments {
+    fileprivate func clientDataHash() throws -> Data {
+        guard let given = try clientData(), let hash = given.hash ?? given.data.map(TestPhone.clientDataHash) else {
+            throw UsageError("Give what the phone should sign, with --challenge or one of the --client-data options.")
+        }
+        return hash
+    }
+}

@@ -1,0 +1,69 @@
+import Foundation
+import HallmarkEmulator
+import HallmarkServer
+import HallmarkTesting
+
+/// A folder with one test authority and any number of phones, which parallel commands may share.
+struct StateFolder {
+    struct SavedPhone: Codable {
+        var app: EmulatedApp
+        /// The service that it last enrolled with.
+        var service: String?
+    }
+
+    private struct Saved<Value: Codable>: Codable {
+        let format: Int
+        let value: Value
+    }
+
+    private struct Heading: Decodable {
+        let format: Int
+    }
+
+    static let defaultPath = "hallmark-phone"
+    private static let format = 1
+
+    let path: String
+
+    init(at path: String) throws {
+        self.path = path
+        try Files.makeFolder(path)
+    }
+
+    /// Makes one on first use.
+    func authority() throws -> TestAuthority {
+        let file = "\(path)/authority.json"
+        if !Files.exists(file) { try write(TestAuthority(), to: file, replacing: false) }
+        return try read(from: file)
+    }
+
+    /// Holds the phone's lock while `change` runs, so that parallel commands never use a counter twice.
+    /// Leaving it nil deletes the phone.
+    func changePhone<Value>(named name: String, _ change: (inout SavedPhone?) throws -> Value) throws -> Value {
+        let file = "\(path)/phone-\(name).json"
+        let lock = open("\(path)/lock", O_WRONLY | O_CREAT | O_CLOEXEC, 0o600)
+        defer { close(lock) }
+        guard lock >= 0, flock(lock, LOCK_EX) == 0 else { throw FileError("lock", path) }
+
+        var phone: SavedPhone? = Files.exists(file) ? try read(from: file) : nil
+        let value = try change(&phone)
+        if let phone { try write(phone, to: file, replacing: true) } else { unlink(file) }
+        return value
+    }
+
+    private func read<Value: Codable>(from file: String) throws -> Value {
+        let contents = try Files.read(file, limit: 1024 * 1024)
+        if let heading = try? JSON.decode(Heading.self, from: contents, name: file), heading.format > Self.format {
+            throw Problem(
+                .malformed, "A newer Hallmark wrote \(file.printable). Upgrade, or use another --state folder.")
+        }
+        guard let saved = try? JSON.decode(Saved<Value>.self, from: contents, name: file) else {
+            throw Problem(.malformed, "\(file.printable) is damaged. Delete it to start afresh.")
+        }
+        return saved.value
+    }
+
+    private func write(_ value: some Codable, to file: String, replacing: Bool) throws {
+        try Files.writePrivately(JSON.encode(Saved(format: Self.format, value: value)), to: file, replacing: replacing)
+    }
+}

@@ -1,0 +1,34 @@
+import Foundation
+import HallmarkServer
+import HallmarkWire
+
+@main
+enum Main {
+    static let version = "0.1.0"
+
+    static let root = Command(
+        name: "hallmark",
+        summary: "Know that a request comes from your genuine app, on a genuine Apple device.",
+        subcommands: [.demo, .serve, .verify, .emulate],
+        options: [Option("version", help: "Print the version.")],
+        notes: "Exit status: 0 done or valid, 1 refused or failed, 2 wrong usage or a bad setting."
+    ) { arguments in
+        guard arguments.has("version") else { throw UsageError("Name a command: demo, serve, verify or emulate.") }
+        Terminal.print("hallmark \(version)")
+        return .success
+    }
+
+    static func main() async {
+        // A reader that goes away must not end the service.
+        signal(SIGPIPE, SIG_IGN)
+        bypassProxiesForLoopback()
+        exit(await root.run(with: Array(CommandLine.arguments.dropFirst())).rawValue)
+    }
+
+    /// On Linux URLSession obeys `http_proxy` even for this machine's own addresses.
+    private static func bypassProxiesForLoopback() {
+        let variables = ProcessInfo.processInfo.environment
+        let existing = variables["no_proxy"] ?? variables["NO_PROXY"] ?? ""
+        if existing != "*" { setenv("no_proxy", "127.0.0.1,localhost,::1,\(existing)", 1) }
+    }
+}

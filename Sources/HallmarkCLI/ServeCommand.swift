@@ -1,0 +1,51 @@
+import Foundation
+import HallmarkServer
+
+extension Command {
+    static let serve = Command(
+        name: "serve",
+        summary: "Run the service, which enrols phones and issues tokens.",
+        options: [
+            Option(
+                "app", "APP_ID", repeatable: true,
+                help: "An app to accept, such as ABCDE12345.com.example.app. Repeatable."),
+            Option(
+                "environment", "LIST", repeatable: true,
+                help: "production (the default), development, or both with a comma."),
+            Option(
+                "url", "URL", repeatable: true,
+                help: "How apps reach the service (default: the listen address). Repeatable."),
+            Option("listen", "HOST:PORT", help: "The listener for apps (default: 127.0.0.1:8080)."),
+            Option("private-listen", "HOST:PORT", help: "The listener for health checks (default: 127.0.0.1:8081)."),
+            Option("data", "DIR", help: "The folder for the database (default: hallmark-data)."),
+            Option("config", "FILE", help: "Read settings from this JSON5 file."),
+            .testRoot,
+        ],
+        notes: """
+            Flags override HALLMARK_* variables, which override the file. docs/settings.md lists every setting.
+            HALLMARK_SECRET is the master secret; without it, the first start makes one in the data folder.
+            SIGTERM or Ctrl-C finishes the requests under way and exits with 0.
+
+            Example:
+              hallmark serve --app ABCDE12345.com.example.app --url https://attest.example.com
+            """
+    ) { arguments in
+        let settingOfOption = [
+            ("app", "apps"), ("environment", "environment"), ("url", "url"), ("listen", "listen"),
+            ("private-listen", "private_listen"), ("data", "data"),
+        ]
+        let flags = settingOfOption.filter { arguments.has($0.0) }.map { option, setting in
+            Settings.Flag("--\(option)", setting: setting, text: arguments.all(option).joined(separator: ","))
+        }
+        let variables = ProcessInfo.processInfo.environment
+        let settings = try Settings(file: arguments["config"], variables: variables, flags: flags)
+        let roots = try arguments.trustRoots()
+
+        let signals = StopSignals()
+        let server = try await Server(
+            settings: settings, roots: roots, secret: variables[Settings.secretVariable], log: Log(write: Terminal.log))
+        await signals.wait()
+        await server.stop()
+        return .success
+    }
+}

@@ -1,0 +1,28 @@
+import Foundation
+
+/// SIGTERM and SIGINT, caught from the moment that this is made.
+struct StopSignals {
+    private let received: AsyncStream<Void>
+    private let sources: [any DispatchSourceSignal]
+
+    init() {
+        let (stream, continuation) = AsyncStream<Void>.makeStream(bufferingPolicy: .bufferingNewest(1))
+        received = stream
+        sources = [SIGTERM, SIGINT].map { number in
+            // Only a signal that is ignored reaches a dispatch source without ending the process.
+            signal(number, SIG_IGN)
+            let source = DispatchSource.makeSignalSource(signal: number, queue: .global())
+            let isWatching = DispatchSemaphore(value: 0)
+            source.setRegistrationHandler { isWatching.signal() }
+            source.setEventHandler { continuation.yield() }
+            source.resume()
+            isWatching.wait()
+            return source
+        }
+    }
+
+    func wait() async {
+        for await _ in received { break }
+        withExtendedLifetime(sources) {}
+    }
+}

@@ -1,0 +1,53 @@
+import Foundation
+import HallmarkWire
+
+/// Results go to standard output, and everything else to standard error.
+enum Terminal {
+    static let isInteractive = isatty(STDIN_FILENO) == 1 && isatty(STDOUT_FILENO) == 1
+
+    private static let usesColour = {
+        let variables = ProcessInfo.processInfo.environment
+        return isatty(STDOUT_FILENO) == 1 && variables["NO_COLOR", default: ""].isEmpty && variables["TERM"] != "dumb"
+    }()
+
+    static var tick: String { styled("✓", 32) }
+    static var cross: String { styled("✗", 31) }
+
+    static func bold(_ text: String) -> String { styled(text, 1) }
+
+    static func faint(_ text: String) -> String { styled(text, 2) }
+
+    static func print(_ text: String = "") { write(text, to: .standardOutput) }
+
+    static func print(json value: some Encodable) throws { print(try JSON.text(value)) }
+
+    static func log(_ line: String) { write(line, to: .standardError) }
+
+    static func complain(_ message: String) { log("hallmark: \(message)") }
+
+    /// Two columns, indented.
+    static func table(_ rows: [(String, String)]) -> String {
+        let width = rows.map(\.0.count).max() ?? 0
+        return rows.map { "  \($0.padded(to: width))  \($1)" }.joined(separator: "\n")
+    }
+
+    /// `text` as a shell reads it back, for commands that we suggest.
+    static func shellWord(_ text: String) -> String {
+        let isPlain =
+            !text.isEmpty && text.allSatisfy { $0.isASCII && ($0.isLetter || $0.isNumber || "+,-./:=_".contains($0)) }
+        return isPlain ? text : "'\(text.printable.replacingOccurrences(of: "'", with: "'\\''"))'"
+    }
+
+    private static func styled(_ text: String, _ code: Int) -> String {
+        usesColour ? "\u{1B}[\(code)m\(text)\u{1B}[0m" : text
+    }
+
+    /// One write for each line, so that lines from different threads do not mix.
+    private static func write(_ text: String, to file: FileHandle) {
+        try? file.write(contentsOf: Data("\(text)\n".utf8))
+    }
+}
+
+extension String {
+    func padded(to width: Int) -> String { self + String(repeating: " ", count: max(0, width - count)) }
+}

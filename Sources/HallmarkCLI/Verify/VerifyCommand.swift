@@ -1,0 +1,90 @@
+import Foundation
+import HallmarkServer
+import HallmarkVerifier
+
+extension Command {
+    static let verify = Command(
+        name: "verify",
+        summary: "Check an attestation, assertion or receipt by each of Apple's steps, and say why one fails.",
+        operand: "FILE",
+        options: [
+            Option("app", "APP_ID", help: "The App ID, such as ABCDE12345.com.example.app."),
+            Option("environment", "NAME", help: "production (the default) or development."),
+        ] + Option.clientData + [
+            Option("key-id", "BASE64", help: "The key ID that the app sent (default: the one in the attestation)."),
+            Option("public-key", "BASE64", help: "The stored key, for an assertion or a receipt."),
+            Option("previous-counter", "N", help: "The stored counter, for an assertion (default: 0)."),
+            Option("at", "TIME", help: "Check as of this time, such as 2026-10-12T06:20:13Z (default: now)."),
+            .testRoot,
+            Option("json", help: "Print the verdict and the facts as JSON."),
+        ],
+        notes: """
+            FILE holds the evidence, raw or in base64, or a case in JSON as `hallmark emulate attest` prints it.
+            With - or no FILE, standard input is read. Options override a case's fields.
+            Exit status: 0 valid, 1 refused, 2 wrong usage.
+
+            Examples:
+              hallmark verify case.json
+              pbpaste | hallmark verify --app ABCDE12345.com.example.app --challenge 'the challenge'
+            """
+    ) { arguments in
+        let report: VerificationReport
+        do {
+            let roots = try arguments.trustRoots()
+            var item = try EvidenceCase(parsing: input(from: arguments.operand))
+            try item.override(with: arguments)
+            try item.requireComplete()
+            report = .inspected(try Inspection(of: item, roots: roots, now: Date()), item.kind)
+        } catch let error as VerificationError {
+            report = .unreadable(error)
+        } catch let error as FileError where error.isOverLimit {
+            report = .unreadable(VerificationError(.tooLarge, error.description))
+        }
+        if arguments.has("json") { try Terminal.print(json: report.json) } else { Terminal.print(report.text) }
+        return report.failure == nil ? .success : .failure
+    }
+
+    private static func input(from operand: String?) throws -> Data {
+        if let path = operand, path != "-" { return try Files.read(path, limit: EvidenceCase.sizeLimit) }
+        let nothingGiven = UsageError("Name a file of evidence, or pipe it in.")
+        if operand == nil, isatty(STDIN_FILENO) == 1 { throw nothingGiven }
+        let input = try Files.read(.standardInput, named: "Standard input", limit: EvidenceCase.sizeLimit)
+        if operand == nil, input.isEmpty { throw nothingGiven }
+        return input
+    }
+}
+
+extension EvidenceCase {
+    /// The option that stands for a field.
+    static func option(for field: String) -> String {
+        field == "app_id" ? "--app" : "--" + field.replacingOccurrences(of: "_", with: "-")
+    }
+
+    fileprivate mutating func override(with arguments: Arguments) throws {
+        appID = arguments["app"]?.trimmed ?? appID
+        environment = try arguments.environment() ?? environment
+        at = try arguments.time() ?? at
+        previousCounter = try arguments.wholeNumber("previous-counter") ?? previousCounter
+        if let given = try arguments.clientData() { (clientData, clientDataHash) = given }
+        // A case's key ID names its own public key, so it does not outlive that key.
+        if let key = try arguments.bytes("public-key") { (publicKey, keyID) = (key, nil) }
+        keyID = try arguments.bytes("key-id") ?? keyID
+    }
+
+    fileprivate func requireComplete() throws {
+        guard !missingFields.isEmpty else { return }
+        let needs = missingFields.map { field in
+            switch field {
+            case "app_id":
+                (
+                    "--app",
+                    "your App ID"
+                        + (Inspection.statedAppID(in: self).map { " (the evidence names \($0.quoted))" } ?? "")
+                )
+            case "client_data": ("--challenge", "what the app hashed; or --client-data, or --client-data-hash")
+            default: (Self.option(for: field), "the stored key, which verifying its attestation prints")
+            }
+        }
+        throw UsageError("To check this \(kind.rawValue), also give:\n\(Terminal.table(needs))")
+    }
+}

@@ -1,0 +1,67 @@
+package import Foundation
+package import HallmarkCrypto
+package import HallmarkTesting
+package import HallmarkWire
+
+/// A request for a grant, ready to send, or to send again.
+package struct GrantRequest: Sendable {
+    package let path: String
+    package let contentType: String
+    package let body: Data
+}
+
+/// An app on a stand-in phone: the client's side of the protocol, with none of an SDK's recovery.
+package struct EmulatedApp: Sendable, Codable {
+    package var phone: TestPhone
+    package var authKey: PrivateKey?
+    package var model = "iPhone17,1"
+    package var appVersion = "1.0"
+    package var signals: [String] = []
+
+    package init(phone: TestPhone, authKey: PrivateKey?) {
+        self.phone = phone
+        self.authKey = authKey
+    }
+
+    package var instanceID: InstanceID { InstanceID(keyID: phone.keyID) }
+
+    package var device: Device {
+        Device(
+            model: model, os: phone.isMac ? "macOS" : "iOS", osVersion: phone.osVersion, osBuild: phone.osBuild,
+            appVersion: appVersion)
+    }
+
+    package mutating func registration(
+        service: String, challenge: String, flaw: Flaw? = nil, at now: Date = Date()
+    ) throws -> GrantRequest {
+        let text = try JSON.text(
+            AttestationText(service: service, challenge: challenge, authKey: authKey.map { JWK(point: $0.point) }))
+        let request = RegisterRequest(
+            keyID: phone.keyID, attestationData: text,
+            attestation: try phone.attest(clientDataHash: sha256(Data(text.utf8)), flaw: flaw, at: now),
+            presence: try presence(.register, service: service, challenge: challenge, flaw: flaw))
+        return try enveloped(request, for: Route.register)
+    }
+
+    package mutating func renewal(service: String, challenge: String, flaw: Flaw? = nil) throws -> GrantRequest {
+        try enveloped(presence(.renew, service: service, challenge: challenge, flaw: flaw), for: Route.renew)
+    }
+
+    private mutating func presence(_ type: TextType, service: String, challenge: String, flaw: Flaw?) throws
+        -> RenewRequest
+    {
+        let text = try JSON.text(
+            AssertionText(
+                type, service: service, challenge: challenge, instanceID: type == .renew ? instanceID.hex : nil,
+                device: device, signals: signals))
+        return RenewRequest(
+            assertionData: text, assertion: try phone.assert(clientDataHash: sha256(Data(text.utf8)), flaw: flaw))
+    }
+
+    private func enveloped(_ request: some Encodable, for path: String) throws -> GrantRequest {
+        let json = try JSON.encode(request)
+        guard let authKey else { return GrantRequest(path: path, contentType: MediaType.json, body: json) }
+        let jws = try JWS.sign(json, type: JWSType.possession, with: authKey)
+        return GrantRequest(path: path, contentType: MediaType.jwt, body: Data(jws.utf8))
+    }
+}
