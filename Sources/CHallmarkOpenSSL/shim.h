@@ -25,7 +25,6 @@ static inline int hallmark_certificates_push(STACK_OF(X509) *list, X509 *item) {
 static inline int hallmark_certificates_count(STACK_OF(X509) *list) { return sk_X509_num(list); }
 static inline X509 *hallmark_certificates_at(STACK_OF(X509) *list, int index) { return sk_X509_value(list, index); }
 static inline void hallmark_certificates_free(STACK_OF(X509) *list) { sk_X509_free(list); }
-static inline void hallmark_certificates_free_all(STACK_OF(X509) *list) { sk_X509_pop_free(list, X509_free); }
 
 static inline int hallmark_signer_count(CMS_ContentInfo *message) {
     return sk_CMS_SignerInfo_num(CMS_get0_SignerInfos(message));

@@ -7,7 +7,7 @@ struct BoundedCache<Key: Equatable & Sendable, Value: Sendable>: Sendable {
 
     init(capacity: Int) { self.capacity = capacity }
 
-    var count: Int { entries.withLock { $0.count } }
+    var values: [Value] { entries.withLock { $0.map(\.value) } }
 
     subscript(key: Key) -> Value? { entries.withLock { $0.last { $0.key == key }?.value } }
 

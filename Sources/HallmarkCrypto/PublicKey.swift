@@ -1,5 +1,6 @@
 import CHallmarkOpenSSL
 package import Foundation
+import HallmarkWire
 
 /// A point on P-256.
 package final class PublicKey: @unchecked Sendable {
@@ -7,7 +8,12 @@ package final class PublicKey: @unchecked Sendable {
     package let point: Data
     private let handle: OpaquePointer
 
-    /// Copying a key that has only its curve is thirty times cheaper than decoding one.
+    /// Handles whose keys are done with. Even copying a handle costs an eighth of a signature check, while giving
+    /// one a new point costs little. No handle is used before its point has been replaced.
+    private static let spareHandles = Locked<[OpaquePointer]>([])
+    private static let spareLimit = 32
+
+    /// A key that has only its curve. Copying it is far cheaper than decoding a key.
     nonisolated(unsafe) private static let template: OpaquePointer? = {
         let context = EVP_PKEY_CTX_new_from_name(nil, "EC", nil)
         defer { EVP_PKEY_CTX_free(context) }
@@ -23,7 +29,7 @@ package final class PublicKey: @unchecked Sendable {
         guard point.count == 65, point.first == 4 else {
             throw CryptoError("is not an uncompressed P-256 point, which is 65 bytes long and starts with 4")
         }
-        let key = try require(Self.template.flatMap { EVP_PKEY_dup($0) })
+        let key = try require(Self.spareHandles.withLock { $0.popLast() } ?? Self.template.flatMap { EVP_PKEY_dup($0) })
         guard point.withBytes({ EVP_PKEY_set1_encoded_public_key(key, $0, $1) }) == 1 else {
             EVP_PKEY_free(key)
             throw CryptoError("is not a point on the P-256 curve")
@@ -32,12 +38,16 @@ package final class PublicKey: @unchecked Sendable {
         handle = key
     }
 
-    deinit { EVP_PKEY_free(handle) }
+    deinit {
+        Self.spareHandles.withLock { spares in
+            if spares.count < Self.spareLimit { spares.append(handle) } else { EVP_PKEY_free(handle) }
+        }
+    }
 
     /// ECDSA over the SHA-256 of `message`, with the signature in DER.
     package func isValid(signature: Data, for message: Data) throws -> Bool {
         let context = try require(EVP_PKEY_CTX_new_from_pkey(nil, handle, nil))
-        defer { EVP_PKEY_CTX_free(context) }
+        defer { withExtendedLifetime(self) { EVP_PKEY_CTX_free(context) } }
         try require(EVP_PKEY_verify_init(context))
         let status = signature.withBytes { signature, signatureLength in
             sha256(message).withBytes { EVP_PKEY_verify(context, signature, signatureLength, $0, $1) }

@@ -9,15 +9,30 @@ package final class SignedMessage {
     package let signer: Certificate
     private let handle: OpaquePointer
 
-    package init(ber: Data) throws {
-        let message = try ber.decoded(
-            as: "PKCS #7", by: { d2i_CMS_ContentInfo(nil, &$0, $1) }, free: CMS_ContentInfo_free)
-        do {
-            (content, certificates, signer) = try Self.parts(of: message)
-        } catch {
-            CMS_ContentInfo_free(message)
-            throw error
+    /// Decoding the certificates costs ten times more than checking the signature, and they rarely change. So they
+    /// are lifted out for `decode`, which may remember them, and OpenSSL reads the rest.
+    package init(ber: Data, decodingCertificatesBy decode: (Data) throws -> Certificate = Certificate.init(der:)) throws
+    {
+        let (rest, encodedCertificates) = try Self.liftingCertificates(from: ber)
+        guard encodedCertificates.count <= Limits.chainLength else {
+            throw CryptoError("has more than \(Limits.chainLength) certificates")
         }
+        do { certificates = try encodedCertificates.map(decode) } catch {
+            throw CryptoError("has a broken certificate")
+        }
+        let message = try rest.decoded(
+            as: "PKCS #7", by: { d2i_CMS_ContentInfo(nil, &$0, $1) }, free: CMS_ContentInfo_free)
+        guard OBJ_obj2nid(CMS_get0_type(message)) == NID_pkcs7_signed, hallmark_signer_count(message) == 1,
+            let content = Data(asn1: CMS_get0_content(message)?.pointee),
+            let signer = certificates.first(where: {
+                CMS_SignerInfo_cert_cmp(hallmark_first_signer(message), $0.handle) == 0
+            })
+        else {
+            CMS_ContentInfo_free(message)
+            throw CryptoError("is not signed data with content, one signer and that signer's certificate")
+        }
+        self.content = content
+        self.signer = signer
         handle = message
     }
 
@@ -25,7 +40,6 @@ package final class SignedMessage {
 
     /// Whether `signer` signed `content`. It says nothing of who the signer is.
     package func hasValidSignature() throws -> Bool {
-        // Naming the signer keeps OpenSSL from choosing another certificate than the one that we go on to trust.
         let signers = try require(hallmark_certificates_new())
         defer { hallmark_certificates_free(signers) }
         try require(hallmark_certificates_push(signers, signer.handle))
@@ -33,21 +47,18 @@ package final class SignedMessage {
         return isAccepted(CMS_verify(handle, signers, nil, nil, nil, UInt32(flags)))
     }
 
-    private static func parts(of message: OpaquePointer) throws -> (Data, [Certificate], Certificate) {
-        guard OBJ_obj2nid(CMS_get0_type(message)) == NID_pkcs7_signed, hallmark_signer_count(message) == 1,
-            let content = Data(asn1: CMS_get0_content(message)?.pointee)
-        else { throw CryptoError("is not signed data with content and one signer") }
+    /// RFC 5652: `{type, [0] {version, digests, content, [0] certificates, signers}}`. No signature covers the
+    /// certificates or the three wrappers, so those can be written again without them.
+    private static func liftingCertificates(from ber: Data) throws -> (rest: Data, certificates: [Data]) {
+        let notSigned = "is not PKCS #7 signed data with certificates"
+        let contentInfo = try ASN1Element(ber).sequence()
+        guard contentInfo.count == 2, contentInfo[1].explicitTag == 0 else { throw CryptoError(notSigned) }
+        var fields = try ASN1Element(contentInfo[1].content).sequence()
+        guard fields.count == 5, fields[3].explicitTag == 0 else { throw CryptoError(notSigned) }
+        let certificates = try fields.remove(at: 3).children().map { Data($0.encoded) }
 
-        let list = CMS_get1_certs(message)
-        defer { hallmark_certificates_free_all(list) }
-        guard hallmark_certificates_count(list) <= Limits.chainLength else {
-            throw CryptoError("has more than \(Limits.chainLength) certificates")
-        }
-        let certificates = try Certificate.all(in: list)
-        let signerInfo = hallmark_first_signer(message)
-        guard let signer = certificates.first(where: { CMS_SignerInfo_cert_cmp(signerInfo, $0.handle) == 0 }) else {
-            throw CryptoError("lacks its signer's certificate")
-        }
-        return (content, certificates, signer)
+        var rest = Data([0x30, 0x80]) + contentInfo[0].encoded + [0xA0, 0x80, 0x30, 0x80]
+        for field in fields { rest.append(field.encoded) }
+        return (rest + Data(count: 6), certificates)
     }
 }

@@ -36,7 +36,7 @@ package final class TrustAnchor: Sendable {
         store = try TrustStore(trusting: root)
     }
 
-    var rememberedCount: Int { intermediates.count + signers.count }
+    var rememberedCount: Int { intermediates.values.count + signers.values.count }
 
     /// For a leaf that is seen once, under an intermediate that is seen every time.
     package func path(from leaf: Certificate, through issuers: [Data]) throws -> CertificatePath {
@@ -53,6 +53,11 @@ package final class TrustAnchor: Sendable {
             intermediates.remember(known, for: issuers[0])
         }
         return CertificatePath(certificates: [leaf] + verified)
+    }
+
+    /// Decodes a certificate, unless it is one of a remembered signer's. It confers no trust.
+    package func certificate(der: Data) throws -> Certificate {
+        try signers.values.lazy.flatMap(\.certificates).first { $0.der == der } ?? Certificate(der: der)
     }
 
     /// For a signer that is itself seen every time.

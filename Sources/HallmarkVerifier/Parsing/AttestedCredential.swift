@@ -13,8 +13,8 @@ struct AttestedCredential {
         id = try input.take(Int(input.number(ofLength: 2)))
         // RFC 9053: key type EC2, algorithm ES256, curve P-256.
         let key = try CBOR(takingFrom: &input)
-        guard key[.integer(1)] == .integer(2), key[.integer(3)] == .integer(-7), key[.integer(-1)] == .integer(1),
-            let x = key[.integer(-2)]?.bytes, let y = key[.integer(-3)]?.bytes, x.count == 32, y.count == 32
+        guard key[label: 1] == .integer(2), key[label: 3] == .integer(-7), key[label: -1] == .integer(1),
+            let x = key[label: -2]?.bytes, let y = key[label: -3]?.bytes, x.count == 32, y.count == 32
         else { throw FormError("has a key that is not for ES256") }
         publicKey = Data([4]) + x + y
     }

@@ -46,7 +46,7 @@ extension AuthenticatorData {
             guard case .map = map else { throw FormError("ends in something other than a map of extensions") }
             build.category = try map["apple_validation_category_01"].map(Self.category)
             build.bundleVersion = try map["apple_bundle_version_01"].map { value in
-                guard case .text(let version) = value else { throw FormError("has a bundle version that is not text") }
+                guard let version = value.text else { throw FormError("has a bundle version that is not text") }
                 return version
             }
             codeDirectoryHash = map["apple_cd_hash_hash_01"]?.bytes

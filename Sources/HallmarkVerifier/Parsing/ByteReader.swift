@@ -9,7 +9,7 @@ struct ByteReader {
 
     var remaining: Int { bytes.count - position }
 
-    mutating func take(_ count: Int) throws -> Data { Data(try slice(count)) }
+    mutating func take(_ count: Int) throws -> Data { try slice(count).withUnsafeBufferPointer(Data.init(buffer:)) }
 
     /// A big-endian number of at most 8 bytes.
     mutating func number(ofLength count: Int) throws -> UInt64 { try slice(count).reduce(0) { $0 << 8 | UInt64($1) } }
@@ -20,7 +20,7 @@ struct ByteReader {
         }
     }
 
-    private mutating func slice(_ count: Int) throws -> ArraySlice<UInt8> {
+    mutating func slice(_ count: Int) throws -> ArraySlice<UInt8> {
         guard count <= remaining else { throw FormError("is cut short") }
         defer { position += count }
         return bytes[position..<position + count]

@@ -3,17 +3,18 @@ import HallmarkWire
 
 /// A CBOR item (RFC 8949), read strictly: definite and shortest lengths, valid text, and no repeated keys.
 enum CBOR: Equatable {
-    /// Keys are compared as bytes: Swift's strings would call differently spelt ones equal.
-    enum Key: Hashable {
-        case integer(Int64)
-        case text([UInt8])
+    struct Member: Equatable {
+        let key: CBOR
+        let value: CBOR
     }
 
     case integer(Int64)
     case bytes(Data)
-    case text(String)
+    /// Kept as bytes: Swift's strings would call differently spelt ones equal.
+    case text(ArraySlice<UInt8>)
     case array([CBOR])
-    case map([Key: CBOR])
+    /// Maps are so small that searching one beats hashing its keys.
+    case map([Member])
     /// A boolean, null or float. Apple sends none, but an extension that we do not know might.
     case other
 
@@ -32,9 +33,17 @@ enum CBOR: Equatable {
         self = try Self.read(&input, depth: 0, budget: &budget)
     }
 
-    subscript(key: String) -> CBOR? { self[.text(Array(key.utf8))] }
+    subscript(name: StaticString) -> CBOR? {
+        name.withUTF8Buffer { name in
+            members.first { if case .text(let key) = $0.key { key.elementsEqual(name) } else { false } }?.value
+        }
+    }
 
-    subscript(key: Key) -> CBOR? { if case .map(let members) = self { members[key] } else { nil } }
+    subscript(label label: Int64) -> CBOR? { members.first { $0.key == .integer(label) }?.value }
+
+    private var members: [Member] { if case .map(let members) = self { members } else { [] } }
+
+    var text: String? { if case .text(let bytes) = self { String(decoding: bytes, as: UTF8.self) } else { nil } }
 
     var bytes: Data? { if case .bytes(let data) = self { data } else { nil } }
 
@@ -54,10 +63,10 @@ enum CBOR: Equatable {
         case 2:
             return .bytes(try input.take(count))
         case 3:
-            let bytes = try input.take(count)
-            let text = String(decoding: bytes, as: UTF8.self)
-            guard text.utf8.elementsEqual(bytes) else { throw FormError("has CBOR text that is not UTF-8") }
-            return .text(text)
+            let bytes = try input.slice(count)
+            guard bytes.allSatisfy({ $0 < 0x80 }) || String(decoding: bytes, as: UTF8.self).utf8.elementsEqual(bytes)
+            else { throw FormError("has CBOR text that is not UTF-8") }
+            return .text(bytes)
         case 4, 5:
             guard depth < Limits.nesting else { throw FormError("is nested more than \(Limits.nesting) levels deep") }
             if majorType == 5 { return try readMap(of: count, &input, depth: depth + 1, budget: &budget) }
@@ -71,17 +80,16 @@ enum CBOR: Equatable {
 
     private static func readMap(of count: Int, _ input: inout ByteReader, depth: Int, budget: inout Int) throws -> CBOR
     {
-        var members: [Key: CBOR] = [:]
+        var members: [Member] = []
+        members.reserveCapacity(min(count, 8))
         for _ in 0..<count {
-            let key: Key =
-                switch try read(&input, depth: depth, budget: &budget) {
-                case .integer(let number): .integer(number)
-                case .text(let text): .text(Array(text.utf8))
-                default: throw FormError("has a CBOR key that is neither text nor an integer")
-                }
-            guard members.updateValue(try read(&input, depth: depth, budget: &budget), forKey: key) == nil else {
-                throw FormError("has a CBOR key twice")
+            let key = try read(&input, depth: depth, budget: &budget)
+            switch key {
+            case .integer, .text: break
+            default: throw FormError("has a CBOR key that is neither text nor an integer")
             }
+            guard !members.contains(where: { $0.key == key }) else { throw FormError("has a CBOR key twice") }
+            members.append(Member(key: key, value: try read(&input, depth: depth, budget: &budget)))
         }
         return .map(members)
     }

@@ -28,13 +28,13 @@ extension Certificate {
     var isReceiptSigner: Bool { value(ofExtension: Self.receiptSignerID) != nil }
 
     private func octets(in identifier: ExtensionID, tags: [Int32]) -> [Int32: Data] {
-        guard let value = value(ofExtension: identifier), let members = try? DERElement(value).sequence() else {
+        guard let value = value(ofExtension: identifier), let members = try? ASN1Element(value).sequence() else {
             return [:]
         }
         var found: [Int32: Data] = [:]
         for member in members {
             if let tag = member.explicitTag, tags.contains(tag) {
-                found[tag] = try? DERElement(member.content).octets()
+                found[tag] = try? ASN1Element(member.content).octets()
             }
         }
         return found

@@ -24,21 +24,21 @@ struct ReceiptPayload {
 
     init(parsing content: Data) throws {
         var fields: [Int: Data] = [:]
-        for field in try DERElement(content).set() {
+        for field in try ASN1Element(content).set() {
             let parts = try field.sequence()
-            guard parts.count == 3 else { throw FormError("a field does not have three parts") }
+            guard parts.count == 3 else { throw FormError("has a field that is not in three parts") }
             let number = try parts[0].smallInteger()
             guard fields.updateValue(try parts[2].octets(), forKey: number) == nil else {
-                throw FormError("field \(number) appears twice")
+                throw FormError("has field \(number) twice")
             }
         }
         func optional<Value>(_ number: Int, _ read: (Data) -> Value?) throws -> Value? {
             guard let bytes = fields[number] else { return nil }
-            guard let value = read(bytes) else { throw FormError("field \(number) has an unusable value") }
+            guard let value = read(bytes) else { throw FormError("has an unusable field \(number)") }
             return value
         }
         func required<Value>(_ number: Int, _ read: (Data) -> Value?) throws -> Value {
-            guard let value = try optional(number, read) else { throw FormError("field \(number) is missing") }
+            guard let value = try optional(number, read) else { throw FormError("lacks field \(number)") }
             return value
         }
         appID = try required(2, \.utf8Text)

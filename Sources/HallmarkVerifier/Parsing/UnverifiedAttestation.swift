@@ -15,7 +15,7 @@ package struct UnverifiedAttestation: Sendable {
     package init(parsing bytes: Data) throws {
         try requireSize(bytes.count, atMost: Limits.attestation, of: "attestation")
         let object = try refusing(as: .malformed, "The attestation") { try CBOR(parsing: bytes) }
-        guard object["fmt"] == .text("apple-appattest") else {
+        guard object["fmt"]?.text == "apple-appattest" else {
             throw VerificationError(
                 .malformed, "The attestation's fmt is not apple-appattest. Send what attestKey returned.")
         }

@@ -33,7 +33,9 @@ struct ReceiptChecks: Checklist {
 
     init(_ bytes: Data, publicKey: Data, leaf: Data?, verifier: AppAttestVerifier, now: Date) throws {
         try requireSize(bytes.count, atMost: Limits.receipt, of: "receipt")
-        message = try refusing(as: .receiptInvalid, "The receipt") { try SignedMessage(ber: bytes) }
+        message = try refusing(as: .receiptInvalid, "The receipt") {
+            try SignedMessage(ber: bytes, decodingCertificatesBy: verifier.roots.receipt.certificate)
+        }
         self.bytes = bytes
         self.publicKey = publicKey
         self.leaf = leaf
@@ -62,7 +64,7 @@ struct ReceiptChecks: Checklist {
 
     mutating func payload() throws -> ReceiptPayload {
         if let parsedPayload { return parsedPayload }
-        let payload = try refusing(as: .receiptInvalid, "The receipt's content cannot be read:") {
+        let payload = try refusing(as: .receiptInvalid, "The receipt's content") {
             try ReceiptPayload(parsing: message.content)
         }
         parsedPayload = payload
