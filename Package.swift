@@ -7,6 +7,10 @@ func module(_ name: String, uses dependencies: [Target.Dependency] = []) -> Targ
     .target(name: name, dependencies: dependencies, swiftSettings: settings)
 }
 
+func tests(_ name: String, of dependencies: [Target.Dependency]) -> Target {
+    .testTarget(name: name, dependencies: dependencies + ["HallmarkTestSupport"])
+}
+
 let package = Package(
     name: "hallmark",
     platforms: [.macOS(.v13), .iOS(.v15)],
@@ -37,5 +41,15 @@ let package = Package(
         .executableTarget(
             name: "HallmarkBenchmarks", dependencies: ["HallmarkVerifier", "HallmarkTesting", "CHallmarkOpenSSL"],
             path: "Benchmarks", swiftSettings: settings),
+
+        .target(name: "HallmarkTestSupport", dependencies: ["HallmarkWire"], path: "Tests/Support"),
+        tests("WireTests", of: ["HallmarkWire"]),
+        tests("CryptoTests", of: ["HallmarkCrypto", "HallmarkTesting"]),
+        tests("VerifierTests", of: ["HallmarkVerifier", "HallmarkTesting"]),
+        tests("CoreTests", of: ["HallmarkCore", "HallmarkStorage", "HallmarkEmulator"]),
+        tests("StorageTests", of: ["HallmarkStorage"]),
+        tests("HTTPTests", of: ["HallmarkHTTP"]),
+        tests("ServerTests", of: ["HallmarkServer", "HallmarkEmulator"]),
+        tests("CommandTests", of: ["HallmarkCLI"]),
     ]
 )

@@ -9,7 +9,7 @@ import HallmarkWire
 public struct TestAuthority: Sendable, Codable {
     package let root: Identity
     package let intermediate: Identity
-    let receiptAuthority: Identity
+    package let receiptAuthority: Identity
     package let receiptSigner: Identity
 
     package static let lifetime = Date(unixSeconds: 1_577_836_800)...Date(unixSeconds: 4_102_444_800)

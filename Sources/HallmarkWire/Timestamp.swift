@@ -3,13 +3,13 @@ package import Foundation
 extension Date {
     /// Reads a time such as `2020-11-27T22:41:40.46Z`. The fraction is optional, and the zone is not.
     package init?(rfc3339 text: String) {
-        // Foundation ignores trailing text and rolls 30 February over, so the form and the day are checked here.
+        // Foundation ignores trailing text and rolls 30 February over, so the form and the fields are checked here.
         let form = String(text.unicodeScalars.map { ("0"..."9").contains($0) ? "0" : Character($0) })
         let fraction = form.dropFirst(19).prefix { $0 == "." || $0 == "0" }
         guard form.hasPrefix("0000-00-00T00:00:00"), fraction.count <= 10,
             ["Z", "+00:00", "-00:00"].contains(form.dropFirst(19 + fraction.count)),
-            let day = try? Date.ISO8601FormatStyle().parse(text.prefix(10) + "T00:00:00Z"),
-            day.rfc3339.prefix(10) == text.prefix(10),
+            let asIfUTC = try? Date.ISO8601FormatStyle().parse(text.prefix(19) + "Z"),
+            asIfUTC.rfc3339.prefix(19) == text.prefix(19),
             let date = try? Date.ISO8601FormatStyle(includingFractionalSeconds: !fraction.isEmpty).parse(text)
         else { return nil }
         self = date

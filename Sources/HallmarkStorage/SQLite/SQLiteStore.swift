@@ -5,7 +5,7 @@ import HallmarkWire
 
 /// The store in one SQLite file. One connection writes, on a queue of its own, while another reads.
 package final class SQLiteStore: Store {
-    private let writer: Locked<SQLiteConnection>
+    let writer: Locked<SQLiteConnection>
     private let reader: Locked<SQLiteConnection>
     private let writeQueue = DispatchQueue(label: "hallmark.sqlite.writer")
     let admissions: GroupCommitter<Admission, Admission.Outcome>

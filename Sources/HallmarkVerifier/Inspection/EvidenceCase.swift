@@ -5,7 +5,7 @@ package import HallmarkWire
 /// One piece of evidence and what it should be checked against, as far as that is known.
 package struct EvidenceCase: Sendable {
     package let kind: EvidenceKind
-    package let evidence: Data
+    package var evidence: Data
     package var appID: String?
     package var environment: AppAttestEnvironment?
     package var at: Date?

@@ -1,0 +1,112 @@
+import Foundation
+import HallmarkCore
+import HallmarkCrypto
+import HallmarkEmulator
+import HallmarkStorage
+import HallmarkTestSupport
+import HallmarkTesting
+import HallmarkVerifier
+import Testing
+
+let authority = try! TestAuthority()
+let testRoots = try! TrustRoots.test(rootPEM: authority.rootPEM)
+let serviceURL = "https://attest.example.com"
+let secretText = "a master secret of at least 32 characters"
+
+/// The real core on a real database, with a clock that the test moves.
+struct Harness: Sendable {
+    let folder: TemporaryFolder
+    let clock: TestClock
+    let store: SQLiteStore
+    let service: Service
+
+    /// With `earlier`, a restart or a replica of that one.
+    init(
+        over earlier: Harness? = nil, secret: String = secretText, roots: TrustRoots = testRoots,
+        _ adjust: (inout ServiceRules) -> Void = { _ in }
+    ) async throws {
+        var rules = ServiceRules()
+        rules.urls = [ServiceURL(serviceURL)]
+        rules.apps = [App(id: appID)]
+        adjust(&rules)
+        folder = try earlier?.folder ?? TemporaryFolder()
+        clock = earlier?.clock ?? TestClock()
+        store = try SQLiteStore(path: folder["db"])
+        service = try await Service(
+            rules: rules, roots: roots, secret: MasterSecret(secret, source: "the test"), store: store,
+            clock: { [clock] in clock.now })
+    }
+
+    func challenge() throws -> String { try service.challenge().challenge }
+
+    func send(_ request: GrantRequest) async -> Decision {
+        let body: Body = request.contentType == "application/jwt" ? .signed(request.body) : .bare(request.body)
+        return await request.path == "/v1/apple/register" ? service.register(body) : service.renew(body)
+    }
+
+    func register(_ app: inout EmulatedApp, _ flaw: Flaw? = nil) async throws -> Decision {
+        try await send(app.registration(service: serviceURL, challenge: challenge(), flaw: flaw, at: clock.now))
+    }
+
+    func renew(_ app: inout EmulatedApp, _ flaw: Flaw? = nil, counter: UInt32? = nil, challenge: String? = nil)
+        async throws -> Decision
+    {
+        if let counter { app.phone.counter = counter &- 1 }
+        return try await send(app.renewal(service: serviceURL, challenge: challenge ?? self.challenge(), flaw: flaw))
+    }
+
+    func enrolled(_ app: EmulatedApp = newApp()) async throws -> EmulatedApp {
+        var app = app
+        try await register(&app).granted()
+        return app
+    }
+
+    /// A bare registration, with its fields as the test wants them.
+    func register(_ app: inout EmulatedApp, challenge: String? = nil, _ change: (inout RegisterRequest) throws -> Void)
+        async throws -> Decision
+    {
+        let made = try app.registration(service: serviceURL, challenge: challenge ?? self.challenge(), at: clock.now)
+        var request = try JSON.decode(RegisterRequest.self, from: made.body, name: "It")
+        try change(&request)
+        return try await service.register(.bare(JSON.encode(request)))
+    }
+
+    /// A bare renewal that signs whatever `change` makes of its text.
+    func renew(_ app: inout EmulatedApp, signing change: (String) -> String) async throws -> Decision {
+        let made = try app.renewal(service: serviceURL, challenge: challenge())
+        let text = try change(JSON.decode(RenewRequest.self, from: made.body, name: "It").assertionData)
+        let request = RenewRequest(
+            assertionData: text, assertion: try app.phone.assert(clientDataHash: sha256(text.bytes)))
+        return try await service.renew(.bare(JSON.encode(request)))
+    }
+}
+
+func newApp(_ id: String = appID, environment: AppAttestEnvironment = .production, withAuthKey: Bool = false)
+    -> EmulatedApp
+{
+    try! EmulatedApp(
+        phone: TestPhone(appID: id, authority: authority, environment: environment),
+        authKey: withAuthKey ? PrivateKey() : nil)
+}
+
+extension Decision {
+    var problem: Problem? { if case .failure(let problem) = result { problem } else { nil } }
+
+    var outcome: String { problem?.code.rawValue ?? "granted" }
+
+    @discardableResult
+    func granted() throws -> TokenClaims {
+        try JSON.decode(TokenClaims.self, from: JWS(parsing: result.get().token.bytes, name: "It").payload, name: "It")
+    }
+
+    func refused(
+        _ code: String, _ action: Action, saying words: String = "", sourceLocation: SourceLocation = #_sourceLocation
+    ) {
+        #expect(outcome == code && problem?.action == action, "\(result)", sourceLocation: sourceLocation)
+        #expect(words.isEmpty || problem?.detail.contains(words) == true, "\(result)", sourceLocation: sourceLocation)
+    }
+}
+
+extension String {
+    func with(_ old: String, as new: String) -> String { replacingOccurrences(of: old, with: new) }
+}

@@ -1,0 +1,65 @@
+import Foundation
+import HallmarkTestSupport
+import HallmarkWire
+
+@testable import HallmarkHTTP
+
+/// A real server whose responder echoes, and holds `/hold` until it is released.
+final class Fixture: HTTPResponder {
+    private let offset = Locked(Duration.zero)
+    private let held = Locked<[CheckedContinuation<Void, Never>]>([])
+    private let running = Locked<(server: HTTPServer, port: UInt16)?>(nil)
+
+    var server: HTTPServer { running.withLock { $0!.server } }
+    var port: UInt16 { running.withLock { $0!.port } }
+
+    static func run(stageSeconds: Int = 300, _ test: (Fixture) async throws -> Void) async throws {
+        let (fixture, start) = (Fixture(), ContinuousClock.now)
+        var limits = HTTPLimits(headerBytes: 32 * 1024, bodyBytes: 1000)
+        limits.stageSeconds = stageSeconds
+        let socket = try ListeningSocket(ListenAddress(host: "127.0.0.1", port: 0))
+        let server = try HTTPServer(socket: socket, limits: limits, responder: fixture) {
+            start + fixture.offset.withLock { $0 }
+        }
+        fixture.running.withLock { $0 = (server, socket.address.port) }
+        var failure: (any Error)?
+        do { try await test(fixture) } catch { failure = error }
+        await server.stop(grace: .zero)
+        fixture.release()
+        if let failure { throw failure }
+    }
+
+    func respond(to request: HTTPRequest) async -> HTTPResponse {
+        if request.path == "/hold" { await withCheckedContinuation { waiter in held.withLock { $0.append(waiter) } } }
+        return HTTPResponse(
+            status: 200, headers: ["Path": request.path, "Peer": request.peer?.description ?? ""], body: request.body)
+    }
+
+    func refuse(_ request: HTTPRequest, for fault: HTTPFault) -> HTTPResponse {
+        HTTPResponse(status: 400, body: "\(fault)".bytes)
+    }
+
+    /// Sends a request, and returns once its connection is suspended.
+    func hold(on existing: RawSocket? = nil, body: String = "held") async throws -> RawSocket {
+        let (socket, before) = (try existing ?? RawSocket(port: port), held.withLock { $0.count })
+        try await socket.send("POST /hold HTTP/1.1\r\nHost: t\r\nContent-Length: \(body.count)\r\n\r\n\(body)".bytes)
+        try await eventually("the request is held") { held.withLock { $0.count } > before }
+        return socket
+    }
+
+    func release(_ count: Int = .max) {
+        held.withLock { held in
+            for waiter in held.prefix(count) { waiter.resume() }
+            held = Array(held.dropFirst(count))
+        }
+    }
+
+    func advance(seconds: Int) {
+        offset.withLock { $0 += .seconds(seconds) }
+        server.connections.enforceDeadlines()
+    }
+
+    func post(_ headers: String, body: String = "") async throws -> RawReply {
+        try await RawSocket.exchange("POST / HTTP/1.1\r\nHost: t\r\n\(headers)\r\n\r\n\(body)".bytes, port: port)
+    }
+}

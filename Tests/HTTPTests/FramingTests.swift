@@ -1,0 +1,122 @@
+import Foundation
+import HallmarkHTTP
+import HallmarkTestSupport
+import Testing
+
+struct FramingTests {
+    private func chunks(_ sizes: [Int]) -> String {
+        sizes.map { "\(String($0, radix: 16))\r\n\(String(repeating: "x", count: $0))\r\n" }.joined()
+    }
+
+    @Test func bodiesArriveWholeHoweverTheyAreCutUp() async throws {
+        try await Fixture.run { fixture async throws in
+            var random = SeededRandom(seed: 1)
+            let socket = try RawSocket(port: fixture.port)
+            for _ in 0..<40 {
+                let sizes = (0..<random.number(0...4)).map { _ in random.number(1...250) }
+                let body = String(repeating: "x", count: sizes.reduce(0, +))
+                let framing = random.pick([
+                    "Content-Length: \(body.count)\r\n\r\n\(body)",
+                    "Transfer-Encoding: chunked\r\n\r\n\(chunks(sizes))0\r\n\r\n",
+                ])
+                let bytes = "POST /a?b HTTP/1.1\r\nHost: t\r\n\(framing)".bytes
+                let cut = random.number(1...bytes.count - 1)
+                for piece in [bytes[..<cut], bytes[cut...]] { try await socket.send(piece) }
+                let reply = try await socket.reply()
+                #expect(
+                    reply.body.text == body && reply.headers["path"] == "/a" && reply.headers["peer"] == "127.0.0.1")
+            }
+        }
+    }
+
+    @Test(arguments: ["/a%00x", "/%61", "/a%2Fb", "/a+b"])
+    func pathsAreNotDecoded(path: String) async throws {
+        try await Fixture.run { fixture async throws in
+            #expect(try await RawSocket.request("GET", path, port: fixture.port).headers["path"] == path)
+        }
+    }
+
+    @Test(arguments: [
+        "Content-Length: 5\r\nContent-Length: 5", "Content-Length: 0\r\ncontent-length: 5",
+        "Content-Length: 5\r\nTransfer-Encoding: chunked", "Transfer-Encoding: chunked\r\nTransfer-Encoding: chunked",
+        "Transfer-Encoding: gzip, chunked", "Content-Length : 5",
+    ])
+    func aRequestThatCouldEndInTwoPlacesIsRefusedAndItsConnectionClosed(headers: String) async throws {
+        try await Fixture.run { fixture async throws in
+            let reply = try await fixture.post(headers, body: "0\r\n\r\n")
+            #expect(reply.body.text == "ambiguousFraming" && reply.headers["connection"] == "close")
+        }
+    }
+
+    @Test func headersAreCountedBeforeTheLibraryRunsOutOfRoom() async throws {
+        try await Fixture.run { fixture async throws in
+            func padded(_ size: Int) async throws -> RawReply {
+                try await fixture.post("X: " + String(repeating: "x", count: size))
+            }
+            #expect(try await padded(32_700).status == 200)
+            for size in [32_800, 40_000, 60_000] {
+                #expect(try await padded(size).body.text == "headersTooLarge(limit: 32768)")
+            }
+            #expect(try await padded(70_000).status == 431)
+        }
+    }
+
+    @Test(arguments: ["1001", "18446744073709551614"])
+    func aDeclaredOversizeBodyIsRefusedBeforeItIsSent(length: String) async throws {
+        try await Fixture.run { fixture async throws in
+            #expect(try await fixture.post("Content-Length: \(length)").body.text == "bodyTooLarge(limit: 1000)")
+        }
+    }
+
+    @Test func anOversizeChunkedBodyIsDiscardedAndThenRefused() async throws {
+        try await Fixture.run { fixture async throws in
+            func send(_ sizes: [Int]) async throws -> RawReply {
+                try await fixture.post("Transfer-Encoding: chunked", body: chunks(sizes) + "0\r\n\r\n")
+            }
+            #expect(try await send([500, 500]).body.count == 1000)
+            #expect(try await send([500, 501, 5000]).body.text == "bodyTooLarge(limit: 1000)")
+        }
+    }
+
+    @Test func anEndlessChunkedBodyIsCutOff() async throws {
+        try await Fixture.run { fixture async throws in
+            let socket = try RawSocket(port: fixture.port)
+            try await socket.send(
+                "POST / HTTP/1.1\r\nHost: t\r\nTransfer-Encoding: chunked\r\n\r\n\(chunks(Array(repeating: 1000, count: 40)))"
+                    .bytes)
+            #expect(try await socket.isClosedByServer())
+        }
+    }
+}
+
+struct AddressTests {
+    @Test func aBlockHoldsExactlyTheAddressesThatShareItsPrefix() throws {
+        var random = SeededRandom(seed: 1)
+        func dotted(_ value: UInt32) -> String {
+            [24, 16, 8, 0].map { String(value >> $0 & 255) }.joined(separator: ".")
+        }
+        for _ in 0..<1000 {
+            let (base, length) = (UInt32(truncatingIfNeeded: random.next()), random.number(0...32))
+            let other = base ^ 1 << random.number(0...31)
+            let block = try #require(IPRange("\(dotted(base))/\(length)"))
+            #expect(
+                try block.contains(#require(IPAddress(dotted(other))))
+                    == (base >> (32 - length) == other >> (32 - length)))
+            #expect(try block.contains(#require(IPAddress("::ffff:\(dotted(base))"))))
+            #expect(try !block.contains(#require(IPAddress("2001:db8::1"))))
+        }
+        #expect(try #require(IPRange("2001:db8::/32")).contains(#require(IPAddress("2001:db8:1::1"))))
+        for text in ["", "/", "10.0.0.0/33", "10.0.0/8", "10.0.0.0/-1", "example.com", "::1/8/8"] {
+            #expect(IPRange(text) == nil)
+        }
+    }
+
+    @Test func listenAddresses() {
+        for text in ["127.0.0.1:8080", "localhost:0", "[::1]:65535"] {
+            #expect(ListenAddress(text)?.description == text)
+        }
+        for text in ["8080", ":8080", "host", "host:", "host:65536", "::1:80", "http://host:80", "[x]:80"] {
+            #expect(ListenAddress(text) == nil)
+        }
+    }
+}

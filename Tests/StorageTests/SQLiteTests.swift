@@ -1,0 +1,96 @@
+import Foundation
+import HallmarkCore
+import HallmarkTestSupport
+import HallmarkWire
+import Testing
+
+@testable import HallmarkStorage
+
+struct SQLiteTests {
+    let folder = try! TemporaryFolder()
+
+    @Test func requestsThatArriveDuringACommitShareTheNext() async throws {
+        let (sizes, slowDisk) = (Locked<[Int]>([]), DispatchSemaphore(value: 0))
+        let store = try SQLiteStore(path: folder["db"]) { size in
+            sizes.withLock { $0.append(size) }
+            slowDisk.wait()
+        }
+        let lone = Task { try await store.admit(admission(0, counter: 1, challenge: 1, enrolling: true)) }
+        try await eventually("a lone request commits with no company") { sizes.withLock { $0 } == [1] }
+        let crowd = (1...300).map { id in
+            Task { try await store.admit(admission(id, counter: 1, challenge: 1, enrolling: true)) }
+        }
+        try await eventually("the crowd is waiting") { store.admissions.waitingCount == 300 }
+        for _ in 0..<3 { slowDisk.signal() }
+        await store.close()
+        for task in [lone] + crowd { #expect(try await task.value.isAdmitted) }
+        #expect(sizes.withLock { $0 } == [1, 256, 44])
+    }
+
+    @Test func aFullQueueRefusesAndAFailedCommitFailsOnlyItsBatch() async throws {
+        let (gate, started) = (DispatchSemaphore(value: 0), Locked(false))
+        let committer = GroupCommitter<Int, Int>(on: DispatchQueue(label: "test"), waitingLimit: 1) { batch in
+            guard batch == [0] else { return batch }
+            started.withLock { $0 = true }
+            gate.wait()
+            throw StoreError("disk full")
+        }
+        let doomed = Task { try await committer.submit(0) }
+        try await eventually("the commit starts") { started.withLock { $0 } }
+        let next = Task { try await committer.submit(1) }
+        try await eventually("one is waiting") { committer.waitingCount == 1 }
+        await #expect(throws: StoreError("1 writes are waiting for the database")) { try await committer.submit(2) }
+        gate.signal()
+        await #expect(throws: StoreError("disk full")) { try await doomed.value }
+        #expect(try await next.value == 1)
+    }
+
+    @Test func anAdmissionThatFailsHalfWayLeavesNothing() async throws {
+        let store = try SQLiteStore(path: folder["db"])
+        let saboteur = try SQLiteConnection(path: folder["db"])
+        try saboteur.execute(
+            script: "CREATE TRIGGER fail BEFORE INSERT ON receipts BEGIN SELECT RAISE(ABORT, 'no room'); END")
+        let request = admission(counter: 1, challenge: 1, enrolling: true)
+        await #expect(throws: StoreError("no room")) { try await store.admit(request) }
+        try saboteur.execute(script: "DROP TRIGGER fail")
+        #expect(try await store.admit(request).isAdmitted)
+        #expect(try saboteur.first("SELECT receipt FROM receipts") { try $0.next(Data.self) } == request.receipt)
+    }
+
+    @Test func everyCommitIsSynced() throws {
+        let modes = try SQLiteStore(path: folder["db"]).writer.withLock { connection in
+            try connection.first("SELECT * FROM pragma_journal_mode, pragma_synchronous") {
+                try ($0.next(String.self), $0.next(Int64.self))
+            }
+        }
+        #expect(modes?.0 == "wal" && modes?.1 == 2)
+    }
+
+    @Test(arguments: [("newer", "a newer Hallmark"), ("foreign", "another program"), ("text", "not a database")])
+    func aFileThatIsNotOursIsRefusedUntouched(kind: String, words: String) async throws {
+        switch kind {
+        case "newer":
+            await (try SQLiteStore(path: folder["db"])).close()
+            try SQLiteConnection(path: folder["db"]).setUserVersion(SQLiteSchema.migrations.count + 1)
+        case "foreign": try SQLiteConnection(path: folder["db"]).execute(script: "CREATE TABLE theirs (x)")
+        default: try folder.write(String(repeating: "some text\n", count: 100).bytes, to: "db")
+        }
+        let before = try folder.read("db")
+        #expect(
+            #expect(throws: StoreError.self) { try SQLiteStore(path: folder["db"]) }?.description.contains(words)
+                == true)
+        #expect(try folder.read("db") == before)
+    }
+
+    @Test func aMigrationRunsOnceAndWholeOrNotAtAll() throws {
+        let connection = try SQLiteConnection(path: folder["db"])
+        try SQLiteSchema.migrate(connection)
+        let next: StaticString = "CREATE TABLE later (x)"
+        #expect(throws: StoreError.self) {
+            try SQLiteSchema.migrate(connection, through: SQLiteSchema.migrations + [next, "BROKEN"])
+        }
+        #expect(try SQLiteSchema.requireKnown(connection) == SQLiteSchema.migrations.count)
+        for _ in 0..<2 { try SQLiteSchema.migrate(connection, through: SQLiteSchema.migrations + [next]) }
+        #expect(try SQLiteSchema.requireKnown(connection, latest: 100) == SQLiteSchema.migrations.count + 1)
+    }
+}
