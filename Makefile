@@ -1,0 +1,25 @@
+.PHONY: demo build test lint bench setup
+
+demo: build
+	@.build/release/hallmark demo
+
+build: setup
+	swift build -c release --product hallmark
+
+test: setup
+	swift build --build-tests -Xswiftc -warnings-as-errors
+	swift test --skip-build --disable-xctest
+	scripts/test-as-dependency.sh
+
+lint:
+	@scripts/setup.sh shellcheck
+	swift format lint --strict --recursive --parallel Package.swift Sources Tests Benchmarks
+	shellcheck .ci/run scripts/*.sh
+
+# CASES names a folder of real captures. Without one, the benchmark uses the stand-in phone.
+CASES ?= $(wildcard ../shared/evidence)
+bench: setup
+	swift run -c release HallmarkBenchmarks $(CASES)
+
+setup:
+	@scripts/setup.sh

@@ -1,0 +1,60 @@
+import Foundation
+import HallmarkHTTP
+import HallmarkServer
+import HallmarkTestSupport
+import Testing
+
+/// Runs the manual's shell and settings examples. Its Swift ones need a package of their own, which a script builds.
+struct ManualTests {
+    static let pages =
+        ["README.md"]
+        + ((try? FileManager.default.contentsOfDirectory(atPath: projectFolder.path + "/docs")) ?? []).sorted().map {
+            "docs/\($0)"
+        }
+
+    private static func text(of page: String) -> String {
+        (try? String(contentsOf: projectFolder.appendingPathComponent(page), encoding: .utf8)) ?? ""
+    }
+
+    private static func blocks(_ language: String, in page: String) -> [String] {
+        text(of: page).components(separatedBy: "```\(language)\n").dropFirst().map {
+            $0.components(separatedBy: "```")[0]
+        }
+    }
+
+    /// A comment that starts with `# →` is something that the commands print.
+    @Test(arguments: pages.filter { !blocks("sh", in: $0).isEmpty })
+    func shellExamplesPrintWhatTheySay(page: String) async throws {
+        var script = Self.blocks("sh", in: page).joined()
+        let ports = try (0..<2).map { _ in try ListeningSocket(ListenAddress(host: "127.0.0.1", port: 0)) }.map(
+            \.address.port)
+        script = script.replacingOccurrences(
+            of: "hallmark serve", with: "hallmark serve --listen 127.0.0.1:8080 --private-listen 127.0.0.1:8081")
+        for (usual, free) in zip([8080, 8081], ports) {
+            script = script.replacingOccurrences(of: ":\(usual)", with: ":\(free)")
+        }
+
+        let result = try await Shell().run(
+            "export no_proxy=127.0.0.1; trap 'kill $(jobs -p) 2>/dev/null || true; wait' EXIT\n\(script)")
+        #expect(result.status == 0, "\(result)")
+        let promises = script.components(separatedBy: "# → ").dropFirst().map { $0.prefix { $0 != "\n" } }
+        #expect(!promises.isEmpty)
+        for promise in promises { #expect(result.output.contains(promise), "\(result)") }
+    }
+
+    @Test func theSettingsExampleLoads() throws {
+        let folder = try TemporaryFolder()
+        let example = try #require(Self.blocks("json5", in: "docs/settings.md").first)
+        let settings = try Settings(file: folder.write(example.bytes, to: "hallmark.json5"), variables: [:], flags: [])
+        #expect(settings.rules.apps.map(\.id).contains(appID))
+    }
+
+    @Test(arguments: pages)
+    func linksLeadSomewhere(page: String) {
+        let folder = projectFolder.appendingPathComponent(page).deletingLastPathComponent()
+        for link in Self.text(of: page).components(separatedBy: "](").dropFirst() where !link.hasPrefix("http") {
+            let path = String(link.prefix { $0 != ")" && $0 != "#" })
+            #expect(FileManager.default.fileExists(atPath: folder.appendingPathComponent(path).path), "\(path)")
+        }
+    }
+}
