@@ -13,8 +13,9 @@ func tests(_ name: String, of dependencies: [Target.Dependency]) -> Target {
 
 let package = Package(
     name: "hallmark",
-    platforms: [.macOS(.v13), .iOS(.v15)],
+    platforms: [.iOS(.v15), .macCatalyst(.v15), .macOS(.v13), .tvOS(.v15), .watchOS(.v9), .visionOS(.v1)],
     products: [
+        .library(name: "HallmarkClient", targets: ["HallmarkClient"]),
         .library(name: "HallmarkVerifier", targets: ["HallmarkVerifier"]),
         .library(name: "HallmarkTesting", targets: ["HallmarkTesting"]),
         .executable(name: "hallmark", targets: ["HallmarkCLI"]),
@@ -28,9 +29,12 @@ let package = Package(
         .systemLibrary(name: "CHallmarkSQLite", providers: [.apt(["libsqlite3-dev"])]),
 
         module("HallmarkWire"),
+        .target(
+            name: "HallmarkClient", dependencies: ["HallmarkWire"], resources: [.copy("PrivacyInfo.xcprivacy")],
+            swiftSettings: settings),
         module("HallmarkCrypto", uses: ["HallmarkWire", "CHallmarkOpenSSL"]),
         module("HallmarkVerifier", uses: ["HallmarkWire", "HallmarkCrypto"]),
-        module("HallmarkTesting", uses: ["HallmarkWire", "HallmarkCrypto"]),
+        module("HallmarkTesting", uses: ["HallmarkClient", "HallmarkCrypto"]),
         module("HallmarkCore", uses: ["HallmarkVerifier"]),
         module("HallmarkStorage", uses: ["HallmarkCore", "CHallmarkSQLite"]),
         module("HallmarkHTTP", uses: ["CHallmarkMicrohttpd"]),

@@ -3,8 +3,7 @@ import HallmarkWire
 
 /// Keeps a restored database or a wrong clock from making a whole fleet replace its keys at once.
 struct ReattestBrake: Sendable {
-    /// The longest jitter that clients use, in seconds.
-    static let longestWait = 1800
+    static let longestWait = Int(RemoteConfiguration().jitterMaximum)
 
     private let perSecond: Double
     private let bucket: Locked<(tokens: Double, filledAt: Date)>

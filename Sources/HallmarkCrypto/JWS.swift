@@ -5,14 +5,7 @@ package import HallmarkWire
 ///
 /// The key decides the algorithm, never the header: the header only has to agree.
 package struct JWS: Sendable {
-    package struct Header: Sendable, Codable {
-        package let alg: String
-        package let typ: String?
-        package let kid: String?
-        var crit: [String]?
-    }
-
-    package let header: Header
+    package let header: JWSHeader
     package let payload: Data
     private let signedPart: Data
     private let signature: Data
@@ -28,7 +21,7 @@ package struct JWS: Sendable {
                 throw Problem(.malformed, "\(name): the JWS \(part) \(error).")
             }
         }
-        header = try JSON.decode(Header.self, from: decoded(0, "header"), name: "\(name): the JWS header")
+        header = try JSON.decode(JWSHeader.self, from: decoded(0, "header"), name: "\(name): the JWS header")
         guard header.crit == nil else { throw Problem(.malformed, "\(name): the JWS header must not have crit.") }
         payload = try decoded(1, "payload")
         signature = try decoded(2, "signature")
@@ -36,8 +29,7 @@ package struct JWS: Sendable {
     }
 
     package func isSigned(by key: PublicKey) throws -> Bool {
-        guard header.alg == "ES256", signature.count == RawSignature.length else { return false }
-        return try key.isValid(signature: RawSignature.der(from: signature), for: signedPart)
+        try header.alg == "ES256" && key.isValid(rawSignature: signature, for: signedPart)
     }
 
     package func isSigned(by key: SecretKey) throws -> Bool {
@@ -46,16 +38,11 @@ package struct JWS: Sendable {
 
     package static func sign(_ payload: Data, type: String, keyID: String? = nil, with key: PrivateKey) throws -> String
     {
-        try assemble(Header(alg: "ES256", typ: type, kid: keyID), payload) { try RawSignature.from(der: key.sign($0)) }
+        try JWSHeader(alg: "ES256", typ: type, kid: keyID).compactJWS(of: payload, sign: key.rawSignature)
     }
 
     package static func sign(_ payload: Data, type: String, with key: SecretKey) throws -> String {
-        try assemble(Header(alg: "HS256", typ: type, kid: nil), payload, sign: key.tag)
-    }
-
-    private static func assemble(_ header: Header, _ payload: Data, sign: (Data) throws -> Data) throws -> String {
-        let signedPart = try JSON.encode(header).base64URL + "." + payload.base64URL
-        return try signedPart + "." + sign(Data(signedPart.utf8)).base64URL
+        try JWSHeader(alg: "HS256", typ: type).compactJWS(of: payload, sign: key.tag)
     }
 }
 

@@ -1,5 +1,5 @@
 import CHallmarkOpenSSL
-import Foundation
+package import Foundation
 
 /// Converts P-256 signatures between DER, which OpenSSL uses, and the 64 bytes of r and s that JWS uses.
 enum RawSignature {
@@ -22,5 +22,16 @@ enum RawSignature {
         let s = raw.suffix(length / 2).withBytes { BN_bin2bn($0, Int32($1), nil) }
         try require(ECDSA_SIG_set0(signature, r, s))
         return try Data { i2d_ECDSA_SIG(signature, &$0) }
+    }
+}
+
+extension PrivateKey {
+    package func rawSignature(over message: Data) throws -> Data { try RawSignature.from(der: sign(message)) }
+}
+
+extension PublicKey {
+    package func isValid(rawSignature: Data, for message: Data) throws -> Bool {
+        try rawSignature.count == RawSignature.length
+            && isValid(signature: RawSignature.der(from: rawSignature), for: message)
     }
 }

@@ -20,10 +20,30 @@ struct PublicRoutes: Sendable {
             .init(method: "POST", path: Route.renew) {
                 try await reply(to: $0, "renew", with: service.renew(Body($0)))
             },
+            .init(method: "GET", path: Route.config) { _ in try HTTPResponse(json: RemoteConfiguration()) },
+            .init(method: "POST", path: Route.reports) { try accept(report: $0) },
             .init(method: "GET", path: Route.jwks) { _ in
                 try HTTPResponse(json: service.publishedKeys, cacheControl: "public, max-age=\(Self.keyCacheSeconds)")
             },
         ]
+    }
+
+    /// Anyone can send one, so only its failures are logged, in one line of bounded length.
+    private func accept(report request: HTTPRequest) throws -> HTTPResponse {
+        let report = try JSON.decode(DeviceReport.self, from: request.body, name: "The body")
+        try report.validate()
+        let failures = report.events.filter { $0.outcome != DeviceReport.Event.succeeded }
+        if let last = failures.last {
+            let kinds = Set(failures.map { "\($0.stage):\($0.code ?? $0.outcome)" }).sorted().prefix(8)
+            log.record(
+                "report",
+                [
+                    "bundle_id": report.bundleID, "model": report.device.model, "os_version": report.device.osVersion,
+                    "app_version": report.device.appVersion, "failures": kinds.joined(separator: " "),
+                    "key_hash": last.keyHash.map { String($0.prefix(16)) },
+                ])
+        }
+        return HTTPResponse(status: 202)
     }
 
     private func reply(to request: HTTPRequest, _ event: String, with decision: Decision) throws -> HTTPResponse {

@@ -30,6 +30,8 @@ struct Router: HTTPResponder {
         }
         do {
             return try await endpoint.handle(request)
+        } catch let problem as Problem {
+            return HTTPResponse(problem)
         } catch {
             log.record("fault", ["route": endpoint.path, "remark": "\(error)"])
             return HTTPResponse(error is StoreError ? .unavailable : .internalFault)

@@ -13,6 +13,7 @@ package enum Limits {
     package static let nesting = 16
     package static let chainLength = 4
     package static let signals = 32
+    package static let reportEvents = 50
 
     package static func require(_ size: Int, atMost limit: Int, for field: String) throws {
         guard size <= limit else {

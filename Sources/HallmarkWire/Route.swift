@@ -3,11 +3,20 @@ package enum Route {
     package static let challenge = "/v1/challenge"
     package static let register = "/v1/apple/register"
     package static let renew = "/v1/apple/renew"
+    package static let delegate = "/v1/apple/delegate"
+    package static let deviceCheck = "/v1/apple/device-check"
+    package static let debug = "/v1/debug"
+    package static let config = "/v1/config"
+    package static let reports = "/v1/reports"
     package static let jwks = "/.well-known/jwks.json"
 }
 
 /// The protocol's own headers.
 package enum HeaderName {
+    package static let token = "Hallmark-Token"
+    package static let proof = "Hallmark-Proof"
+    package static let assertion = "Hallmark-Assertion"
+    package static let unavailable = "Hallmark-Unavailable"
     package static let error = "Hallmark-Error"
     package static let action = "Hallmark-Action"
     package static let retryAfter = "Retry-After"
@@ -23,5 +32,6 @@ package enum MediaType {
 package enum JWSType {
     package static let token = "hallmark+jwt"
     package static let possession = "hallmark-pop+jwt"
+    package static let proof = "dpop+jwt"
     package static let challenge = "hallmark-challenge+jwt"
 }

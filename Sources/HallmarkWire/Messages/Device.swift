@@ -32,7 +32,7 @@ package struct Device: Sendable, Codable, Equatable {
 
 extension String {
     /// For text that is stored and later shown. PostgreSQL cannot hold a zero byte, and no label needs one.
-    func validateAsLabel(_ field: String, limit: Int) throws {
+    package func validateAsLabel(_ field: String, limit: Int) throws {
         try Limits.require(utf8.count, atMost: limit, for: field)
         guard !isEmpty else { throw Problem(.malformed, "\(field) is empty.") }
         guard !utf8.contains(where: { $0 < 0x20 || $0 == 0x7F }) else {

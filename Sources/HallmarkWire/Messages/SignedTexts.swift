@@ -84,7 +84,7 @@ package struct AssertionText: Sendable, Codable {
     }
 
     /// Signals become flags, which travel in a comma-separated header.
-    private static func isAllowedInSignal(_ scalar: Unicode.Scalar) -> Bool {
+    package static func isAllowedInSignal(_ scalar: Unicode.Scalar) -> Bool {
         switch scalar {
         case "a"..."z", "A"..."Z", "0"..."9", "_", "-", ".", ":": true
         default: false

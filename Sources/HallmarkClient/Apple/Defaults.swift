@@ -1,0 +1,70 @@
+import Foundation
+
+#if canImport(Security)
+import Security
+#endif
+
+/// The parts that an app gets unless it supplies its own.
+enum Defaults {
+    static var platform: (any AttestationPlatform)? {
+        #if canImport(DeviceCheck)
+        return ApplePlatform()
+        #else
+        return nil
+        #endif
+    }
+
+    static func keyStorage(appGroup: String?) -> (any ClientStorage)? {
+        #if canImport(Security)
+        return KeychainStorage(accessGroup: appGroup)
+        #else
+        return nil
+        #endif
+    }
+
+    static func lifecycle(isExtension: Bool) -> any AppLifecycle {
+        #if canImport(UIKit)
+        return UIKitLifecycle(isExtension: isExtension)
+        #else
+        // A Mac does not suspend its apps.
+        return FixedLifecycle(isInForeground: !isExtension)
+        #endif
+    }
+
+    /// Makes the folder if it is not there.
+    static func folder(appGroup: String?) throws -> URL {
+        var folder = try base(appGroup: appGroup).appendingPathComponent("Hallmark", isDirectory: true)
+        guard !FileManager.default.fileExists(atPath: folder.path) else { return folder }
+        try FileManager.default.createDirectory(at: folder, withIntermediateDirectories: true)
+        // Waits and a spent budget should not follow the user to a new phone.
+        var values = URLResourceValues()
+        values.isExcludedFromBackup = true
+        try? folder.setResourceValues(values)
+        return folder
+    }
+
+    private static func base(appGroup: String?) throws -> URL {
+        #if os(tvOS)
+        // The only place where tvOS lets an app write.
+        let (directory, path) = (FileManager.SearchPathDirectory.cachesDirectory, "Library/Caches")
+        #else
+        let (directory, path) = (
+            FileManager.SearchPathDirectory.applicationSupportDirectory, "Library/Application Support"
+        )
+        #endif
+        guard let appGroup else {
+            // Outside the sandbox, every app on a Mac shares this folder.
+            return try FileManager.default.url(for: directory, in: .userDomainMask, appropriateFor: nil, create: false)
+                .appendingPathComponent(AppFacts.current.bundleID, isDirectory: true)
+        }
+        #if canImport(Security)
+        let container = FileManager.default.containerURL(forSecurityApplicationGroupIdentifier: appGroup)
+        #else
+        let container: URL? = nil
+        #endif
+        guard let container else {
+            throw HallmarkError(.misuse, at: .storage, "This target is not entitled to the app group \(appGroup).")
+        }
+        return container.appendingPathComponent(path, isDirectory: true)
+    }
+}

@@ -1,0 +1,68 @@
+#if canImport(Security)
+import Foundation
+import Security
+
+/// Generic passwords that never leave this device, and can be read after first unlock.
+struct KeychainStorage: ClientStorage {
+    let accessGroup: String?
+
+    func read(_ name: String) throws -> Data? {
+        if let value = try find(name) { return value }
+        // Before first unlock the Keychain can look empty. Writing works only after it, so a write tells which it is.
+        try write(Data([1]), to: "unlocked")
+        return try find(name)
+    }
+
+    func write(_ value: Data?, to name: String) throws {
+        guard let value else {
+            let status = SecItemDelete(query(for: name) as CFDictionary)
+            return try check(status == errSecItemNotFound ? errSecSuccess : status)
+        }
+        let attributes: [String: Any] = [
+            kSecValueData as String: value,
+            kSecAttrAccessible as String: kSecAttrAccessibleAfterFirstUnlockThisDeviceOnly as String,
+        ]
+        var status = SecItemAdd(query(for: name).merging(attributes) { $1 } as CFDictionary, nil)
+        if status == errSecDuplicateItem {
+            status = SecItemUpdate(query(for: name) as CFDictionary, attributes as CFDictionary)
+        }
+        try check(status)
+    }
+
+    private func find(_ name: String) throws -> Data? {
+        var search = query(for: name)
+        search[kSecReturnData as String] = true
+        search[kSecMatchLimit as String] = kSecMatchLimitOne as String
+        var found: CFTypeRef?
+        let status = SecItemCopyMatching(search as CFDictionary, &found)
+        if status == errSecItemNotFound { return nil }
+        try check(status)
+        guard let value = found as? Data else {
+            throw HallmarkError(.storage, at: .storage, "The Keychain returned no data.")
+        }
+        return value
+    }
+
+    private func query(for name: String) -> [String: Any] {
+        var query: [String: Any] = [
+            kSecClass as String: kSecClassGenericPassword as String,
+            kSecAttrService as String: "hallmark",
+            kSecAttrAccount as String: name,
+            // Makes a Mac use the same Keychain as a phone.
+            kSecUseDataProtectionKeychain as String: true,
+        ]
+        if let accessGroup { query[kSecAttrAccessGroup as String] = accessGroup }
+        return query
+    }
+
+    private func check(_ status: OSStatus) throws {
+        guard status != errSecSuccess else { return }
+        if status == errSecMissingEntitlement {
+            throw HallmarkError(
+                .misuse, at: .storage, "The Keychain says \(status). Check this target's signing and app group.")
+        }
+        let cause = status == errSecInteractionNotAllowed ? ", so the device has not been unlocked yet" : ""
+        throw HallmarkError(.storage, at: .storage, "The Keychain says \(status)\(cause).")
+    }
+}
+#endif

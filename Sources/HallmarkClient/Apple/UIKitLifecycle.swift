@@ -1,0 +1,50 @@
+#if canImport(UIKit)
+import Foundation
+import HallmarkWire
+import UIKit
+
+/// Extensions and watchOS have no `UIApplication`, so they never count as in the foreground, and renew on demand.
+final class UIKitLifecycle: AppLifecycle {
+    private let isExtension: Bool
+    private let foreground = Locked(false)
+
+    init(isExtension: Bool) { self.isExtension = isExtension }
+
+    var isInForeground: Bool { foreground.withLock { $0 } }
+
+    func observe(_ onChange: @escaping @Sendable () async -> Void) {
+        #if !os(watchOS)
+        guard !isExtension else { return }
+        let update: @Sendable () -> Void = { [foreground] in
+            Task { @MainActor in
+                // Naming `shared` would keep this module out of extensions, which share its other code.
+                let application = UIApplication.value(forKey: "sharedApplication") as? UIApplication
+                let isInForeground = application.map { $0.applicationState != .background } ?? false
+                foreground.withLock { $0 = isInForeground }
+                await onChange()
+            }
+        }
+        Task { @MainActor in
+            for name in [UIApplication.didBecomeActiveNotification, UIApplication.didEnterBackgroundNotification] {
+                _ = NotificationCenter.default.addObserver(forName: name, object: nil, queue: nil) { _ in update() }
+            }
+            update()
+        }
+        #endif
+    }
+
+    /// Unlike `beginBackgroundTask`, this works in extensions and on watchOS. The activity lasts until its block returns.
+    func beginActivity(onExpiry: @escaping @Sendable () -> Void) -> @Sendable () -> Void {
+        let finished = DispatchSemaphore(value: 0)
+        ProcessInfo.processInfo.performExpiringActivity(withReason: "Hallmark") { isExpired in
+            if isExpired {
+                onExpiry()
+                finished.signal()
+            } else {
+                finished.wait()
+            }
+        }
+        return { finished.signal() }
+    }
+}
+#endif

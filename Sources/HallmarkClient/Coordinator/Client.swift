@@ -1,0 +1,64 @@
+import Foundation
+import HallmarkWire
+
+/// What a ``Hallmark`` asks for evidence: a coordinator, or a stub.
+protocol EvidenceSource: Sendable {
+    func start() async
+    func forget() async throws
+    func token() async throws -> Hallmark.Token
+    func headers(for target: RequestTarget, level: Hallmark.Level) async throws -> [String: String]
+    /// A guard has asked for a new token or a new challenge. Returns whether new headers would differ.
+    func discard(_ stale: StaleEvidence) async -> Bool
+    func sign(_ payload: Data) async throws -> Hallmark.Signature
+    func withKey<Reply: Sendable>(_ use: @escaping @Sendable (AttestKey) async throws -> Reply) async throws -> Reply
+    func deviceToken() async throws -> Data
+    func describeState() async -> [(name: String, value: String)]
+}
+
+enum StaleEvidence: Sendable {
+    /// Nil if the request carried an assertion, and so no token.
+    case token(String?)
+    case challenge
+}
+
+typealias Renewal = @Sendable (AttestKey) async throws -> Hallmark.Token
+
+enum Backend {
+    case service(URL)
+    case own(any AttestationRelyingParty, renew: Renewal?)
+    case stub(HallmarkError.Reason?)
+}
+
+/// What all of one ``Hallmark``'s accounts share.
+final class Client: Sendable {
+    let options: Hallmark.Options
+    let hosts: ProtectedHosts
+    let events: EventLog
+    private let makeSource: @Sendable (String?) -> any EvidenceSource
+    private let sources = Locked<[String?: any EvidenceSource]>([:])
+
+    init(backend: Backend, hosts: [String], options: Hallmark.Options) {
+        self.options = options
+        let events = EventLog(clock: options.clock)
+        self.events = events
+        var allowsPlainHTTP = false
+        if case .service(let url) = backend { allowsPlainHTTP = url.scheme?.lowercased() == "http" }
+        self.hosts = ProtectedHosts(hosts, allowsPlainHTTP: allowsPlainHTTP)
+
+        if case .stub(let failure) = backend {
+            makeSource = { _ in StubSource(failure: failure) }
+        } else if let parts = Parts(backend: backend, options: options, events: events) {
+            makeSource = { Coordinator(account: $0, parts: parts) }
+        } else {
+            makeSource = { _ in StubSource(failure: .unsupported) }
+        }
+    }
+
+    func source(for account: String?) -> any EvidenceSource {
+        sources.withLock { sources in
+            let source = sources[account] ?? makeSource(account)
+            sources[account] = source
+            return source
+        }
+    }
+}

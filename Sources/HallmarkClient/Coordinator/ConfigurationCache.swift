@@ -1,0 +1,84 @@
+import Foundation
+import HallmarkWire
+
+/// The remote configuration in force: the last one fetched for this app and OS version, or else the defaults.
+actor ConfigurationCache {
+    struct Entry: Sendable, Codable, Equatable {
+        let configuration: RemoteConfiguration
+        let life: Span
+        let version: String
+    }
+
+    private let provider: (any ConfigurationProvider)?
+    private let saved: Saved<Entry?>
+    private let version: String
+    private let events: EventLog
+
+    private var entry: Entry?
+    private var hasLoaded = false
+    private var pauseAfterFailure: Span?
+    private var fetch: Task<Void, Never>?
+
+    /// A caller may be waiting behind it.
+    private static let deadline: TimeInterval = 3
+
+    init(provider: (any ConfigurationProvider)?, saved: Saved<Entry?>, version: String, events: EventLog) {
+        self.provider = provider
+        self.saved = saved
+        self.version = version
+        self.events = events
+    }
+
+    /// With no fetch.
+    var current: RemoteConfiguration {
+        if !hasLoaded, let stored = try? [saved.load()] {
+            hasLoaded = true
+            // A kill switch for one version must not outlive that version.
+            entry = entry ?? stored[0].flatMap { $0.version == version ? $0 : nil }
+        }
+        return entry?.configuration ?? RemoteConfiguration()
+    }
+
+    /// Fetches first, if it has expired.
+    func fresh() async -> RemoteConfiguration {
+        _ = current
+        let now = events.clock.now
+        if fetch == nil, let provider,
+            [entry?.life, pauseAfterFailure].allSatisfy({ ($0?.remaining(at: now) ?? 0) == 0 })
+        {
+            fetch = Task { await load(from: provider) }
+        }
+        await fetch?.value
+        return current
+    }
+
+    private func load(from provider: any ConfigurationProvider) async {
+        defer { fetch = nil }
+        guard
+            let fetched = try? await events.run(
+                .configuration, within: Self.deadline, { try await provider.configuration() })
+        else {
+            pauseAfterFailure = Span(start: events.clock.now, seconds: 60)
+            return
+        }
+        let configuration = Self.madeSafe(fetched)
+        let new = Entry(
+            configuration: configuration, life: Span(start: events.clock.now, seconds: configuration.expiresIn),
+            version: version)
+        entry = new
+        _ = try? saved.update { $0 = new }
+    }
+
+    /// No configuration may make a fleet spin, or stop asking for the next one.
+    private static func madeSafe(_ given: RemoteConfiguration) -> RemoteConfiguration {
+        var safe = given
+        safe.rolloutPercent = given.rolloutPercent.clamped(to: 0...100)
+        safe.refreshAfter = given.refreshAfter.clamped(to: 60...86_400)
+        safe.jitterMinimum = given.jitterMinimum.clamped(to: 0...86_400)
+        safe.jitterMaximum = given.jitterMaximum.clamped(to: safe.jitterMinimum...86_400)
+        safe.maximumRetries = min(max(given.maximumRetries, 0), 100)
+        safe.keysPerDay = min(max(given.keysPerDay, 0), 100)
+        safe.expiresIn = given.expiresIn.clamped(to: 60...86_400)
+        return safe
+    }
+}

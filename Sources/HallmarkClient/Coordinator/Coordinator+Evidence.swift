@@ -1,0 +1,158 @@
+import Foundation
+import HallmarkWire
+
+/// Turns the credential into what callers ask for.
+extension Coordinator: EvidenceSource {
+    func token() async throws -> Hallmark.Token {
+        let (credential, held) = try await credentialWithToken()
+        var token = Hallmark.Token(value: held.value, expiresIn: held.life.remaining(at: parts.clock.now))
+        token.isWeaker = credential.origin != .attestation
+        return token
+    }
+
+    func headers(for target: RequestTarget, level: Hallmark.Level) async throws -> [String: String] {
+        switch level.kind {
+        case .token:
+            return [HeaderName.token: try await credentialWithToken().token.value]
+        case .proof:
+            return try await proofHeaders(for: target)
+        case .assertion:
+            // A guard that accepts debug tokens takes their proofs in place of assertions.
+            if try await credentialWithToken().credential.origin == .debugSecret {
+                return try await proofHeaders(for: target)
+            }
+            return [HeaderName.assertion: try await assertionHeader(for: target)]
+        }
+    }
+
+    func sign(_ payload: Data) async throws -> Hallmark.Signature {
+        guard let key = try await credential(that: { $0.authKey != nil }).authKey else {
+            throw lacking("an auth key", at: .sign)
+        }
+        return Hallmark.Signature(
+            rawRepresentation: try keys.signature(by: key, over: payload), publicKey: key.publicKey)
+    }
+
+    func withKey<Reply: Sendable>(_ use: @escaping @Sendable (AttestKey) async throws -> Reply) async throws -> Reply {
+        let now = parts.clock.now
+        let credential = try await credential { $0.key != nil || $0.token?.isUsable(at: now) == true }
+        guard let key = credential.key else { throw lacking("an App Attest key", at: .assert) }
+        do {
+            return try await run(use, with: key)
+        } catch let error as HallmarkError {
+            let isCondemned = try keys.isCondemned(key, by: error)
+            noteDoubts(of: key)
+            guard isCondemned, let new = try await replace(key).key else { throw error }
+            return try await run(use, with: new)
+        }
+    }
+
+    func deviceToken() async throws -> Data {
+        guard await parts.configuration.fresh().isEnabled else { throw HallmarkError.disabled }
+        return try await keys.deviceToken()
+    }
+
+    func describeState() async -> [(name: String, value: String)] {
+        let (configuration, now) = (await parts.configuration.current, parts.clock.now)
+        try? loadOnce()
+        let (record, install) = (try? keys.record.load(), try? parts.installState.load())
+        let pending = record?.pending.map {
+            "\($0.key.keyHash), \($0.attestation == nil ? "not attested" : "attested")"
+        }
+        let token = held.flatMap { held in
+            held.token.map { "\(Int($0.life.remaining(at: now))) s left, by \(held.origin.rawValue)" }
+        }
+        return [
+            ("service", parts.service?.name ?? "the app's own"),
+            ("App Attest", parts.platform.isSupported ? "supported" : "unsupported"),
+            ("key hash", record.map { $0.enrolled?.keyHash ?? "none" } ?? "unreadable"),
+            ("new key", pending ?? "none"),
+            ("token", token ?? "none"),
+            ("last failure", backoff.map { "\($0.failures) in a row; \($0.error(at: now))" } ?? "none"),
+            ("key budget", "\(install?.keysCharged ?? 0) of \(configuration.keysPerDay) used"),
+            ("configuration", (try? JSON.text(configuration)) ?? ""),
+            ("rollout bucket", install?.rolloutBucket.map { String(format: "%.1f", $0) } ?? "not drawn"),
+            ("signals", await parts.signals.collect().joined(separator: ", ")),
+        ]
+    }
+
+    private func credentialWithToken() async throws -> (credential: Credential, token: HeldToken) {
+        guard parts.renewal != nil else {
+            throw HallmarkError(
+                .misuse, at: .renew, "This backend grants no tokens. Give a relying party for renewing.")
+        }
+        let now = parts.clock.now
+        let credential = try await credential { $0.token?.isUsable(at: now) == true }
+        guard let token = credential.token else { throw lacking("a token", at: .renew) }
+        return (credential, token)
+    }
+
+    /// The party's own errors are its caller's to see, so only verdicts on the key are turned into ours.
+    private func run<Reply: Sendable>(_ use: @Sendable (AttestKey) async throws -> Reply, with key: Key) async throws
+        -> Reply
+    {
+        do {
+            let reply = try await use(keys.lend(key))
+            if key.doubts != Doubts() {
+                keys.acquit(key)
+                noteDoubts(of: key)
+            }
+            return reply
+        } catch let refusal as Refusal {
+            throw parts.events.record(HallmarkError(refusal, at: .assert))
+        }
+    }
+
+    private func proofHeaders(for target: RequestTarget) async throws -> [String: String] {
+        let (credential, token) = try await credentialWithToken()
+        guard let key = credential.authKey else { throw lacking("an auth key", at: .sign) }
+        let claims = ProofClaims(
+            jti: UUID().uuidString, htm: target.method, htu: target.urlWithoutQuery,
+            iat: Int64(token.issuersTime(at: parts.clock.now)),
+            ath: parts.platform.sha256(Data(token.value.utf8)), query: target.query,
+            bodyHash: target.bodyHash(by: parts.platform))
+        let proof = try JWSHeader(alg: "ES256", typ: JWSType.proof, jwk: JWK(point: key.publicKey))
+            .compactJWS(of: JSON.encode(claims)) { try keys.signature(by: key, over: $0) }
+        return [HeaderName.token: token.value, HeaderName.proof: proof]
+    }
+
+    private func assertionHeader(for target: RequestTarget) async throws -> String {
+        let (challenge, bodyHash) = (try await liveChallenge(), target.bodyHash(by: parts.platform))
+        return try await withKey { key in
+            let text = try JSON.encode(
+                RequestText(
+                    challenge: challenge, instanceID: key.instanceID, method: target.method, url: target.url,
+                    bodyHash: bodyHash))
+            return try await text.base64URL + "." + key.assertion(over: text).base64URL
+        }
+    }
+
+    /// Requests may share a challenge, since the counter admits each once. That saves a round trip.
+    private func liveChallenge() async throws -> String {
+        guard let service = parts.service else {
+            throw HallmarkError(.misuse, at: .assert, "The assertion level needs a Hallmark service. Use assert(to:).")
+        }
+        let asked = parts.clock.now
+        if let challenge, challenge.life.remaining(at: asked) > 0 { return challenge.text }
+        let fetch =
+            challengeFetch
+            ?? Task {
+                defer { challengeFetch = nil }
+                let reply = try await parts.events.run(.challenge, within: KeyUser.Deadline.relyingParty) {
+                    try await service.challenge()
+                }
+                challenge = (reply.challenge, Span(start: asked, seconds: Double(reply.expiresIn) * 0.8))
+                return reply.challenge
+            }
+        challengeFetch = fetch
+        return try await fetch.value
+    }
+
+    private func lacking(_ what: String, at stage: Hallmark.Stage) -> HallmarkError {
+        HallmarkError(.unsupported, at: stage, "This needs \(what), which a weaker grant does not give.")
+    }
+}
+
+extension HallmarkError {
+    static let disabled = HallmarkError(.disabled, at: .configuration, "The SDK is turned off remotely.")
+}

@@ -1,0 +1,94 @@
+import Foundation
+import HallmarkWire
+
+struct RefreshState {
+    var isOn = false
+    var isObserving = false
+    var wasInForeground = false
+    var cancelTimer: (@Sendable () -> Void)?
+    /// Since the app last came to the foreground.
+    var failures = 0
+    var signalsMayHaveChanged = false
+}
+
+/// Renews the token ahead of need: only in the foreground, and spread by jitter so that a fleet never moves as one.
+extension Coordinator {
+    /// How soon after a grant a change of signals may cause another.
+    private static let signalPause: TimeInterval = 60
+
+    func start() async {
+        refresh.isOn = true
+        if !refresh.isObserving {
+            refresh.isObserving = true
+            parts.lifecycle.observe { [weak self] in await self?.lifecycleChanged() }
+            parts.signals.observe { [weak self] in await self?.signalsChanged() }
+        }
+        await lifecycleChanged()
+    }
+
+    func stopRefreshing() {
+        refresh.cancelTimer?()
+        refresh = RefreshState(isObserving: refresh.isObserving)
+    }
+
+    func scheduleRefresh(after failure: HallmarkError?, _ configuration: RemoteConfiguration) {
+        if failure == nil { (refresh.failures, refresh.signalsMayHaveChanged) = (0, false) }
+        // A caller's failure leaves the timer alone, or frequent callers would put it off for ever.
+        if failure != nil, refresh.cancelTimer != nil { return }
+        refresh.cancelTimer?()
+        refresh.cancelTimer = nil
+        guard failure?.reason != .unsupported, failure?.reason != .misuse,
+            refresh.failures <= configuration.maximumRetries
+        else { return }
+        let isWaitingOnConfiguration = failure?.reason == .disabled || failure?.reason == .rollout
+        arm(notBefore: isWaitingOnConfiguration ? configuration.expiresIn : failure == nil ? 0 : 30, configuration)
+    }
+
+    private func lifecycleChanged() async {
+        let configuration = await parts.configuration.current
+        let isInForeground = parts.lifecycle.isInForeground
+        guard refresh.isOn, isInForeground != refresh.wasInForeground else { return }
+        refresh.wasInForeground = isInForeground
+        refresh.failures = 0
+        arm(notBefore: 0, configuration)
+        if !isInForeground { await parts.reporter?.flush(under: parts.lifecycle) }
+    }
+
+    private func signalsChanged() async {
+        guard await parts.signals.differFromLastSent() else { return }
+        let configuration = await parts.configuration.current
+        refresh.signalsMayHaveChanged = true
+        arm(notBefore: 0, configuration)
+    }
+
+    private func arm(notBefore earliest: TimeInterval, _ configuration: RemoteConfiguration) {
+        refresh.cancelTimer?()
+        refresh.cancelTimer = nil
+        guard refresh.isOn, parts.lifecycle.isInForeground else { return }
+        try? loadOnce()
+        // With no tokens, there is only the enrolment to do.
+        if parts.renewal == nil, held?.key != nil { return }
+
+        let now = parts.clock.now
+        let due =
+            held?.token.map { token in
+                let age =
+                    refresh.signalsMayHaveChanged
+                    ? Self.signalPause : min(configuration.refreshAfter, token.life.seconds / 2)
+                return Span(start: token.life.start, seconds: max(age, 30)).remaining(at: now)
+            } ?? 0
+        let spread = configuration.jitterMaximum - configuration.jitterMinimum
+        let jitter = refresh.signalsMayHaveChanged ? 0 : configuration.jitterMinimum + spread * parts.options.random()
+        let wait = max(earliest, due, backoff?.remaining(for: parts.app.version, at: now) ?? 0) + jitter
+        refresh.cancelTimer = parts.clock.schedule(after: wait) { [weak self] in await self?.refreshNow() }
+    }
+
+    private func refreshNow() async {
+        refresh.cancelTimer?()
+        refresh.cancelTimer = nil
+        guard refresh.isOn, parts.lifecycle.isInForeground else { return }
+        // Success clears this again.
+        refresh.failures += 1
+        _ = try? await attempt()
+    }
+}

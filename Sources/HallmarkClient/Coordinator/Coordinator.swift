@@ -1,0 +1,164 @@
+import Foundation
+import HallmarkWire
+
+/// Holds one account's credential, and runs one attempt at a time however many callers want one.
+actor Coordinator {
+    let keys: KeyUser
+    let parts: Parts
+    var refresh = RefreshState()
+    var challenge: (text: String, life: Span)?
+    var challengeFetch: Task<String, any Error>?
+
+    private(set) var held: Credential?
+    /// In memory as well as saved, so that a full disk does not lift it.
+    private(set) var backoff: Backoff?
+    private let savedBackoff: Saved<Backoff?>
+    private var hasLoaded = false
+    private var running: Task<Credential, any Error>?
+    private var condemnedKey: String?
+    /// Once Apple has said so, it is not asked again in this launch.
+    private var unsupported: HallmarkError?
+    private var pauseOnDiscarding: Span?
+
+    init(account: String?, parts: Parts) {
+        self.parts = parts
+        keys = KeyUser(account: account, parts: parts)
+        savedBackoff = parts.backoff(of: account)
+    }
+
+    /// The credential in hand if it `suffices`, and otherwise a new one.
+    func credential(that suffices: (Credential) -> Bool) async throws -> Credential {
+        if await parts.configuration.current.isEnabled {
+            try loadOnce()
+            if let held, suffices(held) { return held }
+        }
+        return try await attempt()
+    }
+
+    /// Joins the attempt that is running, or starts one. A caller that is cancelled leaves it running for the others.
+    func attempt() async throws -> Credential {
+        let shared = running ?? Task { try await runAttempt() }
+        running = shared
+        return try await Race().run { try await shared.value }
+    }
+
+    func replace(_ dead: Key) async throws -> Credential {
+        while let running { _ = await running.result }
+        if let held, held.key?.id != dead.id { return held }
+        condemnedKey = dead.id
+        return try await attempt()
+    }
+
+    func forget() async throws {
+        stopRefreshing()
+        while let running {
+            running.cancel()
+            _ = await running.result
+        }
+        (held, backoff) = (nil, nil)
+        try keys.record.update { $0 = KeyRecord() }
+        try savedBackoff.update { $0 = nil }
+    }
+
+    func discard(_ stale: StaleEvidence) -> Bool {
+        guard case .token(let refused) = stale else {
+            challenge = nil
+            return true
+        }
+        if held?.token == nil || refused != nil && refused != held?.token?.value { return true }
+        // A guard that refuses every token must not turn each request into a renewal.
+        let now = parts.clock.now
+        guard (pauseOnDiscarding?.remaining(at: now) ?? 0) == 0 else { return false }
+        pauseOnDiscarding = Span(start: now, seconds: 30)
+        let discarded = held?.token
+        held?.token = nil
+        _ = try? keys.record.update { if $0.token == discarded { $0.token = nil } }
+        return true
+    }
+
+    func noteDoubts(of key: Key) { if held?.key?.id == key.id { held?.key = try? keys.record.load().enrolled } }
+
+    func loadOnce() throws {
+        guard !hasLoaded else { return }
+        do {
+            try keys.account?.validateAsLabel("The account", limit: Limits.account)
+            (held, backoff) = try (
+                Credential(keys.record.load(), canAssert: !parts.app.isExtension), savedBackoff.load()
+            )
+        } catch let problem as Problem {
+            throw HallmarkError(.misuse, at: .generateKey, problem.detail)
+        } catch let error as HallmarkError {
+            throw parts.events.record(error)
+        }
+        hasLoaded = true
+    }
+
+    private func runAttempt() async throws -> Credential {
+        let configuration = await parts.configuration.fresh()
+        var attempt = Attempt(keys: keys, configuration: configuration)
+        var failure: HallmarkError?
+        defer {
+            (running, condemnedKey) = (nil, nil)
+            scheduleRefresh(after: failure, configuration)
+        }
+        do {
+            try requireGoAhead(configuration)
+        } catch let error as HallmarkError {
+            failure = error
+            throw error
+        }
+        do {
+            let credential = try await obtain(by: &attempt)
+            try Task.checkCancellation()
+            held = credential
+            setBackoff(nil)
+            return credential
+        } catch let error as HallmarkError {
+            failure = error
+            throw backOff(after: error, costAKey: attempt.costAKey)
+        }
+    }
+
+    private func requireGoAhead(_ configuration: RemoteConfiguration) throws {
+        guard configuration.isEnabled else { throw HallmarkError.disabled }
+        try loadOnce()
+        let now = parts.clock.now
+        if let backoff, backoff.remaining(for: parts.app.version, at: now) > 0 { throw backoff.error(at: now) }
+    }
+
+    private func obtain(by attempt: inout Attempt) async throws -> Credential {
+        let weaker = WeakerGrants(keys: keys)
+        if let credential = try await weaker.debug() { return credential }
+        do {
+            if parts.app.isExtension { return try await weaker.delegated() }
+            if unsupported == nil, !parts.platform.isSupported {
+                unsupported = parts.events.record(
+                    HallmarkError(.unsupported, at: .generateKey, "App Attest is not available here."))
+            }
+            if let unsupported { throw unsupported }
+            return try await attempt.run(condemned: condemnedKey)
+        } catch let error as HallmarkError {
+            if error.appleCode == PlatformError.featureUnsupported.code { unsupported = error }
+            guard let credential = try await weaker.deviceCheck(after: error) else { throw error }
+            return credential
+        }
+    }
+
+    /// Failures that put no load on anyone earn no wait, so the user is served as soon as they pass.
+    private func backOff(after error: HallmarkError, costAKey: Bool) -> HallmarkError {
+        if error.reason == .storage { return parts.events.record(error) }
+        if [.unsupported, .rollout, .offline].contains(error.reason), !costAKey { return error }
+        let now = parts.clock.now
+        let next = Backoff(
+            after: backoff, error: error, costAKey: costAKey, version: parts.app.version,
+            random: parts.options.random(), at: now)
+        setBackoff(next)
+        return next.error(at: now)
+    }
+
+    private func setBackoff(_ new: Backoff?) {
+        guard new != backoff else { return }
+        backoff = new
+        _ = try? savedBackoff.update { $0 = new }
+    }
+}

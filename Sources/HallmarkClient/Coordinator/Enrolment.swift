@@ -1,0 +1,143 @@
+import Foundation
+import HallmarkWire
+
+/// Takes one new key to enrolled: no key → made → given its client data → attested → enrolled.
+///
+/// Each state is saved before the step that needs it, so a killed app resumes where it stopped.
+struct Enrolment {
+    private let keys: KeyUser
+    private let configuration: RemoteConfiguration
+    /// Whether a key was given up on, which calls for a longer wait.
+    private(set) var hasDiscardedKey = false
+
+    private var parts: Parts { keys.parts }
+    private var record: Saved<KeyRecord> { keys.record }
+
+    /// A little under the day for which a Hallmark service takes an attestation's challenge.
+    private static let clientDataSeconds: TimeInterval = 23 * 3600
+
+    init(keys: KeyUser, configuration: RemoteConfiguration) {
+        self.keys = keys
+        self.configuration = configuration
+    }
+
+    /// Returns the record once its enrolled key is no longer `old`. It makes one key at most.
+    mutating func run(replacing old: Key?) async throws -> KeyRecord {
+        var hasMadeKey = false
+        while true {
+            try Task.checkCancellation()
+            let state = try record.load()
+            if let enrolled = state.enrolled, enrolled.id != old?.id { return state }
+            guard let pending = state.pending else {
+                guard !hasMadeKey else { throw HallmarkError(.storage, at: .storage, "The new key was not kept.") }
+                hasMadeKey = true
+                try await makeKey()
+                continue
+            }
+            do {
+                try await advance(pending)
+            } catch let error as HallmarkError {
+                guard try isObsolete(pending, after: error) || keys.isCondemned(pending.key, by: error) else {
+                    throw error
+                }
+                // A late attestation may have arrived meanwhile, and then Apple's complaint was only that it came twice.
+                let wasDiscarded = try record.update { state in
+                    guard state.pending?.key.id == pending.key.id, state.pending?.attestation == pending.attestation
+                    else { return false }
+                    state.pending = nil
+                    return true
+                }
+                hasDiscardedKey = hasDiscardedKey || wasDiscarded
+                if wasDiscarded, hasMadeKey { throw error }
+            }
+        }
+    }
+
+    private func advance(_ pending: PendingKey) async throws {
+        if let attestation = pending.attestation, let clientData = pending.clientData {
+            return try await enrol(pending.key, attestation: attestation, clientData: clientData)
+        }
+        guard let clientData = pending.clientData, let life = pending.clientDataLife,
+            life.remaining(at: parts.clock.now) > 0
+        else {
+            return try await fetchClientData(for: pending.key)
+        }
+        try await attest(pending.key, over: clientData)
+    }
+
+    private func makeKey() async throws {
+        let (bucket, wait) = try parts.installState.update { state in
+            let bucket = state.rolloutBucket ?? parts.options.random() * 100
+            state.rolloutBucket = bucket
+            return (
+                bucket, state.waitForKey(account: record.name, perDay: configuration.keysPerDay, at: parts.clock.now)
+            )
+        }
+        guard bucket < configuration.rolloutPercent else {
+            throw HallmarkError(.rollout, at: .generateKey, "The rollout has not reached this install.")
+        }
+        if let wait { throw budgetSpent(for: wait) }
+
+        let platform = parts.platform
+        let key = try await parts.events.run(.generateKey, within: KeyUser.Deadline.local) {
+            let authKey = try platform.makeAuthKey()
+            let id = try await platform.generateKey()
+            return Key(id: id, instanceID: try platform.sha256(Data(anyBase64: id)).prefix(16).hex, authKey: authKey)
+        }
+        try Task.checkCancellation()
+        try record.update { $0.pending = $0.pending ?? PendingKey(key: key, madeBy: parts.app.version) }
+    }
+
+    private func fetchClientData(for key: Key) async throws {
+        let party = parts.attestationParty
+        let clientData = try await keys.exchange(.challenge, using: key) { try await party.clientData(for: $0) }
+        try record.update { state in
+            guard state.pending?.key.id == key.id, state.pending?.attestation == nil else { return }
+            state.pending?.clientData = clientData
+            state.pending?.clientDataLife = Span(start: parts.clock.now, seconds: Self.clientDataSeconds)
+        }
+    }
+
+    private func attest(_ key: Key, over clientData: Data) async throws {
+        let (platform, record) = (parts.platform, keys.record)
+        let wait = try parts.installState.update {
+            $0.charge(keyHash: key.keyHash, account: record.name, perDay: configuration.keysPerDay, at: parts.clock.now)
+        }
+        if let wait { throw budgetSpent(for: wait) }
+
+        try await parts.events.run(.attest, keyHash: key.keyHash, within: KeyUser.Deadline.attestation) {
+            let attestation = try await platform.attestKey(key.id, clientDataHash: platform.sha256(clientData))
+            // Apple attests a key once, so even an answer that misses its deadline is kept, if it is still wanted.
+            try record.update { state in
+                guard state.pending?.key.id == key.id, state.pending?.attestation == nil else { return }
+                state.pending?.clientData = clientData
+                state.pending?.attestation = attestation
+                state.pending?.key.doubts = Doubts()
+            }
+        }
+    }
+
+    private func enrol(_ key: Key, attestation: Data, clientData: Data) async throws {
+        let party = parts.attestationParty
+        let token = try await keys.exchange(.register, using: key) {
+            try await party.enrol($0, attestation: attestation, clientData: clientData)
+        }
+        try record.update { state in
+            guard state.pending?.key.id == key.id else { return }
+            state = KeyRecord(
+                enrolled: Key(id: key.id, instanceID: key.instanceID, authKey: key.authKey),
+                token: token.map { HeldToken($0, receivedAt: parts.clock.now) })
+        }
+    }
+
+    /// A build that replaces one from Xcode inherits its attestation, which the service will never take.
+    private func isObsolete(_ pending: PendingKey, after error: HallmarkError) -> Bool {
+        pending.madeBy != parts.app.version && [.wrongEnvironment, .wrongCategory].contains(error.serviceCode)
+    }
+
+    private func budgetSpent(for wait: TimeInterval) -> HallmarkError {
+        var error = HallmarkError(.keyBudgetSpent, at: .generateKey, "This install has had all of today's keys.")
+        error.retryAfter = wait
+        return parts.events.record(error)
+    }
+}

@@ -1,0 +1,85 @@
+import Foundation
+import HallmarkWire
+
+/// Everything that a coordinator touches, with the defaults filled in.
+struct Parts: Sendable {
+    let options: Hallmark.Options
+    let platform: any AttestationPlatform
+    let lifecycle: any AppLifecycle
+    let locks: any ProcessLocks
+    let events: EventLog
+    let signals: SignalCollector
+    let configuration: ConfigurationCache
+    let attestationParty: any AttestationRelyingParty
+    let renewal: Renewal?
+    /// Nil with the app's own backend.
+    let service: ServiceConnection?
+    let reporter: Reporter?
+
+    private let keyStorage: any ClientStorage
+    private let stateStorage: any ClientStorage
+    private let scope: String
+
+    var clock: any Timekeeper { options.clock }
+    var app: AppFacts { options.app }
+
+    /// Nil where there is no App Attest to call, as on Linux.
+    init?(backend: Backend, options: Hallmark.Options, events: EventLog) {
+        guard let platform = options.platform ?? Defaults.platform else { return nil }
+        let files = FileStorage { try Defaults.folder(appGroup: options.appGroup) }
+        self.options = options
+        self.platform = platform
+        self.events = events
+        keyStorage = options.keyStorage ?? Defaults.keyStorage(appGroup: options.appGroup) ?? files
+        stateStorage = options.stateStorage ?? files
+        locks = options.locks ?? files
+        lifecycle = options.lifecycle ?? Defaults.lifecycle(isExtension: options.app.isExtension)
+        signals = SignalCollector(sources: options.signalSources, clock: options.clock)
+
+        switch backend {
+        case .service(let url):
+            let connection = ServiceConnection(url: url, options: options)
+            (service, attestationParty) = (connection, connection)
+            renewal = { try await connection.exchange(using: $0) }
+        case .own(let party, let renew):
+            (service, attestationParty, renewal) = (nil, party, renew)
+        case .stub:
+            return nil
+        }
+        scope = "\(service?.name ?? "")\n\(options.namespace)"
+        let saved = Saved<ConfigurationCache.Entry?>(
+            name: Self.name("configuration", of: scope, platform), storage: stateStorage, locks: locks, initial: nil)
+        let configuration = ConfigurationCache(
+            provider: options.configurationProvider ?? service, saved: saved, version: options.app.version,
+            events: events)
+        self.configuration = configuration
+        reporter =
+            options.sendsReports
+            ? service.map { Reporter(service: $0, configuration: configuration, events: events) } : nil
+    }
+
+    /// The budget is the device's, so it is shared by all of an app's backends.
+    var installState: Saved<InstallState> {
+        Saved(name: "install", storage: stateStorage, locks: locks, initial: InstallState())
+    }
+
+    func keyRecord(of account: String?) -> Saved<KeyRecord> {
+        Saved(name: name("key", of: account), storage: keyStorage, locks: locks, initial: KeyRecord())
+    }
+
+    /// An extension's failures are not the app's.
+    func backoff(of account: String?) -> Saved<Backoff?> {
+        Saved(
+            name: name(app.isExtension ? "extension-wait" : "wait", of: account), storage: stateStorage, locks: locks,
+            initial: nil)
+    }
+
+    private func name(_ kind: String, of account: String?) -> String {
+        Self.name(kind, of: scope + (account.map { "\n" + $0 } ?? ""), platform)
+    }
+
+    /// These names are part of the saved format.
+    private static func name(_ kind: String, of owner: String, _ platform: any AttestationPlatform) -> String {
+        "\(kind)-\(platform.sha256(Data(owner.utf8)).prefix(16).hex)"
+    }
+}

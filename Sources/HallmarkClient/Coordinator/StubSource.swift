@@ -1,0 +1,49 @@
+import Foundation
+import HallmarkWire
+
+/// Answers at once with evidence that no service would take, or with one failure.
+struct StubSource: EvidenceSource {
+    let failure: HallmarkError.Reason?
+
+    private static let text = "stub"
+
+    func start() {}
+
+    func forget() {}
+
+    func token() throws -> Hallmark.Token { try answer(Hallmark.Token(value: Self.text, expiresIn: 3600)) }
+
+    func headers(for target: RequestTarget, level: Hallmark.Level) throws -> [String: String] {
+        switch level.kind {
+        case .token: try answer([HeaderName.token: Self.text])
+        case .proof: try answer([HeaderName.token: Self.text, HeaderName.proof: Self.text])
+        case .assertion: try answer([HeaderName.assertion: Self.text])
+        }
+    }
+
+    func discard(_ stale: StaleEvidence) -> Bool { false }
+
+    func sign(_ payload: Data) throws -> Hallmark.Signature {
+        try answer(Hallmark.Signature(rawRepresentation: Data(count: 64), publicKey: Data(count: 65)))
+    }
+
+    func withKey<Reply: Sendable>(_ use: @escaping @Sendable (AttestKey) async throws -> Reply) async throws -> Reply {
+        let key = AttestKey(
+            id: Data(count: 32).base64EncodedString(), authPublicKey: Data(count: 65), account: nil,
+            instanceID: Self.text,
+            makeAssertion: { _ in Data(Self.text.utf8) }, makeSignature: { _ in Data(count: 64) },
+            collectSignals: { [] })
+        return try await use(answer(key))
+    }
+
+    func deviceToken() throws -> Data { try answer(Data(Self.text.utf8)) }
+
+    func describeState() -> [(name: String, value: String)] { [("stub", failure?.rawValue ?? "succeeds")] }
+
+    private func answer<Value>(_ value: Value) throws -> Value {
+        if let failure {
+            throw HallmarkError(failure, at: .generateKey, "This is a stub, or a system with no App Attest.")
+        }
+        return value
+    }
+}

@@ -1,0 +1,66 @@
+public import Foundation
+
+extension Hallmark {
+    /// A step on the way to evidence. Later releases may add more.
+    public struct Stage: RawRepresentable, Hashable, Sendable, Codable {
+        /// Such as `generate_key`.
+        public let rawValue: String
+
+        /// Holds any stage.
+        public init(rawValue: String) { self.rawValue = rawValue }
+
+        /// Fetching the remote configuration.
+        public static let configuration = Stage(rawValue: "configuration")
+        /// Reading or writing saved state.
+        public static let storage = Stage(rawValue: "storage")
+        /// Making an App Attest key and its auth key.
+        public static let generateKey = Stage(rawValue: "generate_key")
+        /// Fetching a challenge, for an attestation or for requests.
+        public static let challenge = Stage(rawValue: "challenge")
+        /// Apple attesting the key.
+        public static let attest = Stage(rawValue: "attest")
+        /// Making an assertion.
+        public static let assert = Stage(rawValue: "assert")
+        /// Signing with the auth key.
+        public static let sign = Stage(rawValue: "sign")
+        /// Enrolling the key with the backend, its assertion included.
+        public static let register = Stage(rawValue: "register")
+        /// Renewing the token, its challenge and assertion included.
+        public static let renew = Stage(rawValue: "renew")
+        /// An extension asking for a token.
+        public static let delegate = Stage(rawValue: "delegate")
+        /// The Simulator asking for a token.
+        public static let debug = Stage(rawValue: "debug")
+        /// Making a DeviceCheck token.
+        public static let deviceToken = Stage(rawValue: "device_token")
+        /// Exchanging a DeviceCheck token for ours.
+        public static let deviceCheck = Stage(rawValue: "device_check")
+        /// One of your requests waiting for evidence.
+        public static let request = Stage(rawValue: "request")
+
+        var reasonForForeignErrors: HallmarkError.Reason {
+            self == .storage
+                ? .storage : [.generateKey, .attest, .assert, .sign, .deviceToken].contains(self) ? .apple : .network
+        }
+    }
+
+    /// A stage that has ended. It holds no key ID, token or secret.
+    public struct Event: Sendable, CustomStringConvertible {
+        /// Which stage.
+        public let stage: Stage
+        /// When it ended, by the device's clock.
+        public let date: Date
+        /// The seconds that it took.
+        public let duration: TimeInterval
+        /// Why it failed, or nil if it succeeded.
+        public let error: HallmarkError?
+        /// The name by which the service's log knows the key.
+        public let keyHash: String?
+
+        /// One line for a log.
+        public var description: String {
+            let facts = [String(format: "%.0f ms", duration * 1000), keyHash.map { "key \($0)" }].compactMap { $0 }
+            return "\(error?.description ?? "\(stage.rawValue): succeeded.") (\(facts.joined(separator: ", ")))"
+        }
+    }
+}

@@ -1,0 +1,69 @@
+import Foundation
+import HallmarkWire
+
+/// Runs stages under their deadlines, and tells whoever is listening how they went.
+final class EventLog: Sendable {
+    private struct State {
+        var recent: [Hallmark.Event] = []
+        var listeners: [UUID: @Sendable (Hallmark.Event) -> Void] = [:]
+    }
+
+    let clock: any Timekeeper
+    private let state = Locked(State())
+
+    private static let recentLimit = 30
+
+    init(clock: any Timekeeper) { self.clock = clock }
+
+    var recent: [Hallmark.Event] { state.withLock { $0.recent } }
+
+    @discardableResult
+    func listen(_ listener: @escaping @Sendable (Hallmark.Event) -> Void) -> UUID {
+        let id = UUID()
+        state.withLock { $0.listeners[id] = listener }
+        return id
+    }
+
+    func stream() -> AsyncStream<Hallmark.Event> {
+        AsyncStream(bufferingPolicy: .bufferingNewest(256)) { continuation in
+            let id = listen { continuation.yield($0) }
+            continuation.onTermination = { [weak self] _ in self?.state.withLock { $0.listeners[id] = nil } }
+        }
+    }
+
+    /// Throws only ``HallmarkError``, or `CancellationError` if its own caller is cancelled.
+    func run<Value: Sendable>(
+        _ stage: Hallmark.Stage, keyHash: String? = nil, within seconds: TimeInterval,
+        _ work: @escaping @Sendable () async throws -> Value
+    ) async throws -> Value {
+        let start = clock.now
+        do {
+            let value = try await clock.limit(seconds, at: stage, work)
+            emit(stage, since: start, error: nil, keyHash: keyHash)
+            return value
+        } catch {
+            try Task.checkCancellation()
+            let failure = HallmarkError(error, at: stage)
+            // A failure from a stage inside this one has been told already.
+            if failure.stage == stage { emit(stage, since: start, error: failure, keyHash: keyHash) }
+            throw failure
+        }
+    }
+
+    /// For a failure outside any stage that is run.
+    func record(_ error: HallmarkError) -> HallmarkError {
+        emit(error.stage, since: clock.now, error: error, keyHash: nil)
+        return error
+    }
+
+    private func emit(_ stage: Hallmark.Stage, since start: Date, error: HallmarkError?, keyHash: String?) {
+        let now = clock.now
+        let event = Hallmark.Event(
+            stage: stage, date: now, duration: max(0, now.timeIntervalSince(start)), error: error, keyHash: keyHash)
+        let listeners = state.withLock { state in
+            state.recent = state.recent.suffix(Self.recentLimit - 1) + [event]
+            return Array(state.listeners.values)
+        }
+        for listener in listeners { listener(event) }
+    }
+}

@@ -1,0 +1,48 @@
+public import Foundation
+
+extension Hallmark {
+    /// How much a request proves. Your guard decides which it needs.
+    public struct Level: Sendable, Hashable {
+        enum Kind { case token, proof, assertion }
+
+        let kind: Kind
+
+        /// A genuine install lately obtained this token. It costs nothing for each request.
+        public static let token = Level(kind: .token)
+        /// And that install's auth key signed this request.
+        public static let proof = Level(kind: .proof)
+        /// The genuine app signed this request, through App Attest.
+        public static let assertion = Level(kind: .assertion)
+    }
+
+    /// A bearer token. Printing one does not show it.
+    public struct Token: Sendable, CustomStringConvertible, CustomReflectable {
+        /// What to send.
+        public let value: String
+        /// The seconds that it had left when it was handed over.
+        public let expiresIn: TimeInterval
+        /// Whether it was granted without App Attest: to an extension, the Simulator, or a DeviceCheck token.
+        public internal(set) var isWeaker = false
+        /// The issuer's clock, in Unix seconds.
+        var serverTime: Double?
+
+        /// Makes a token that your own backend granted.
+        public init(value: String, expiresIn: TimeInterval) {
+            self.value = value
+            self.expiresIn = expiresIn
+        }
+
+        /// Hides the value.
+        public var description: String { "Hallmark.Token" }
+        /// Hides the value.
+        public var customMirror: Mirror { Mirror(self, children: []) }
+    }
+
+    /// An ES256 signature by the auth key.
+    public struct Signature: Sendable {
+        /// The 64 bytes of r and s, as JWS and COSE use them.
+        public let rawRepresentation: Data
+        /// The key that made it, as an uncompressed P-256 point. It changes when the App Attest key is replaced.
+        public let publicKey: Data
+    }
+}

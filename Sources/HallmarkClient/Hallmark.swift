@@ -1,0 +1,122 @@
+public import Foundation
+import HallmarkWire
+
+#if canImport(FoundationNetworking)
+public import FoundationNetworking
+#endif
+
+/// Proves to your backend that requests come from your genuine app, on a genuine device.
+///
+/// Make one and keep it. Making it does no I/O, so it is safe before the phone is first unlocked. Its methods throw
+/// ``HallmarkError`` or `CancellationError`, and those that send a request also throw what `URLSession` throws.
+public final class Hallmark: Sendable {
+    private let client: Client
+    private let source: any EvidenceSource
+
+    /// Uses a Hallmark service.
+    /// - Parameters:
+    ///   - service: Its URL, as in its `url` setting.
+    ///   - hosts: The only hosts that get evidence, such as `api.example.com` or `*.example.com`.
+    ///   - options: All that has a default.
+    public convenience init(service: URL, protecting hosts: [String], options: Options = Options()) {
+        self.init(Client(backend: .service(service), hosts: hosts, options: options))
+    }
+
+    /// Attests to your own backend. Assert to it, or to several, with ``assert(to:)``. There are no tokens.
+    public convenience init(attestingTo party: some AttestationRelyingParty, options: Options = Options()) {
+        self.init(Client(backend: .own(party, renew: nil), hosts: [], options: options))
+    }
+
+    /// Attests to your own backend, and keeps a token of yours fresh.
+    public convenience init<Renewer: AssertionRelyingParty>(
+        attestingTo party: some AttestationRelyingParty, renewingWith renewer: Renewer, protecting hosts: [String],
+        options: Options = Options()
+    ) where Renewer.Reply == Token {
+        self.init(
+            Client(
+                backend: .own(party, renew: { try await renewer.exchange(using: $0) }), hosts: hosts, options: options))
+    }
+
+    private init(_ client: Client, account: String? = nil) {
+        self.client = client
+        source = client.source(for: account)
+    }
+
+    /// For previews and app tests: it touches no key, storage or service, and its evidence is visibly fake.
+    /// With `failure`, it fails in that way whenever evidence is asked for.
+    public static func stub(
+        protecting hosts: [String] = [], failure: HallmarkError.Reason? = nil, options: Options = Options()
+    ) -> Hallmark {
+        Hallmark(Client(backend: .stub(failure), hosts: hosts, options: options))
+    }
+
+    /// Keeps the token fresh while the app is in the foreground. It returns at once, and calling it again is harmless.
+    public func start() { Task { await started() } }
+
+    package func started() async { await source.start() }
+
+    /// The same service and options, with a key of its own for one of your users.
+    ///
+    /// `id` is opaque, at most 256 bytes long, and sent to the service. Call ``start()`` on the result to refresh it.
+    public func account(_ id: String) -> Hallmark { Hallmark(client, account: id) }
+
+    /// Deletes this account's key and token, and stops refreshing them.
+    ///
+    /// Its next key counts against the daily budget, so call this when an account is removed, not at each sign-out.
+    public func forget() async throws { try await source.forget() }
+
+    /// A valid token: the one in hand, or else a new one, enrolling first if need be.
+    public func token() async throws -> Token { try await source.token() }
+
+    /// Sends a request, with evidence if it is for a protected host.
+    ///
+    /// It is sent a second time only if a guard refused the first for stale evidence, so that it cannot have run.
+    public func data(for request: URLRequest, level: Level = .token) async throws -> (Data, URLResponse) {
+        try await sender.send(request, level: level)
+    }
+
+    /// The headers to add to a request that you send yourself. There are none for an unprotected host.
+    ///
+    /// Above the token level they are good for one request. Do not let them follow a redirect to another host.
+    /// - Parameters:
+    ///   - request: The request, with its final method, URL and body.
+    ///   - level: What the headers should prove.
+    ///   - bodySHA256: The body's hash, for a body that is streamed.
+    public func headers(
+        for request: URLRequest, level: Level = .token, bodySHA256: Data? = nil
+    ) async throws -> [String: String] {
+        try await sender.headers(for: request, level: level, bodyHash: bodySHA256)
+    }
+
+    /// Learns from the reply to a request that you sent yourself with `headers`.
+    ///
+    /// - Returns: Whether a guard refused it for stale evidence, so that it is safe to send once more with new headers.
+    @discardableResult
+    public func handle(_ response: HTTPURLResponse, sentWith headers: [String: String]) async -> Bool {
+        await sender.mayResend(after: response, sentWith: headers)
+    }
+
+    /// Signs with the auth key, which Apple attested that the app named and which tokens carry as `cnf`.
+    public func sign(_ payload: Data) async throws -> Signature { try await source.sign(payload) }
+
+    /// Lets a relying party make assertions with the enrolled key, enrolling first if need be.
+    ///
+    /// If the key proves dead, or the party refuses it with `reattest`, it is replaced and the party runs once more.
+    public func assert<Party: AssertionRelyingParty>(to party: Party) async throws -> Party.Reply {
+        try await source.withKey { try await party.exchange(using: $0) }
+    }
+
+    /// A DeviceCheck token, for your backend to pass to Apple.
+    public func deviceToken() async throws -> Data { try await source.deviceToken() }
+
+    /// What happens from now on, for every account. Each use of this property makes a stream of its own.
+    public var events: AsyncStream<Event> { client.events.stream() }
+
+    /// Text for a support ticket. It names the key by its key hash, and holds no key ID, token, account or secret.
+    public func diagnosticReport() async -> String {
+        DiagnosticReport(app: client.options.app, state: await source.describeState(), events: client.events.recent)
+            .text
+    }
+
+    private var sender: RequestSender { RequestSender(source: source, hosts: client.hosts, options: client.options) }
+}

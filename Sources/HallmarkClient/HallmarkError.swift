@@ -1,0 +1,112 @@
+public import Foundation
+public import HallmarkWire
+
+/// Why there is no evidence. It holds no key ID, token or secret.
+public struct HallmarkError: Error, Sendable, Codable, Equatable, CustomStringConvertible, LocalizedError {
+    /// The sort of failure. Later releases may add more.
+    public struct Reason: RawRepresentable, Hashable, Sendable, Codable {
+        /// Such as `timed_out`.
+        public let rawValue: String
+
+        /// Holds any reason.
+        public init(rawValue: String) { self.rawValue = rawValue }
+
+        /// This device, extension or backend cannot give that evidence.
+        public static let unsupported = Reason(rawValue: "unsupported")
+        /// The remote configuration has turned the SDK off.
+        public static let disabled = Reason(rawValue: "disabled")
+        /// The rollout has not reached this install.
+        public static let rollout = Reason(rawValue: "rollout")
+        /// A new key is needed, and today's are used up.
+        public static let keyBudgetSpent = Reason(rawValue: "key_budget_spent")
+        /// The Keychain or the disk cannot be used, most often because the phone has not been unlocked yet.
+        public static let storage = Reason(rawValue: "storage")
+        /// A call did not answer in time.
+        public static let timedOut = Reason(rawValue: "timed_out")
+        /// Apple's API failed. See ``HallmarkError/appleCode``.
+        public static let apple = Reason(rawValue: "apple")
+        /// The device has no connection.
+        public static let offline = Reason(rawValue: "offline")
+        /// The service was not reached, or its reply made no sense.
+        public static let network = Reason(rawValue: "network")
+        /// The service said no. See ``HallmarkError/serviceCode``.
+        public static let refused = Reason(rawValue: "refused")
+        /// The app asked for something impossible. The description says what.
+        public static let misuse = Reason(rawValue: "misuse")
+    }
+
+    /// The sort of failure.
+    public let reason: Reason
+    /// Where it happened.
+    public let stage: Hallmark.Stage
+    /// The raw value of Apple's `DCError.Code`, if Apple failed.
+    public internal(set) var appleCode: Int?
+    /// The service's code, if it refused.
+    public internal(set) var serviceCode: ErrorCode?
+    /// The seconds before trying again can help, if that is known.
+    public internal(set) var retryAfter: TimeInterval?
+
+    var action: Refusal.Action?
+    private let detail: String
+
+    init(_ reason: Reason, at stage: Hallmark.Stage, _ detail: String) {
+        self.reason = reason
+        self.stage = stage
+        self.detail = detail
+    }
+
+    /// Whether trying again, after any ``retryAfter``, may succeed with no change to the app or the service.
+    public var isRetryable: Bool { action != .stop && ![.unsupported, .disabled, .rollout, .misuse].contains(reason) }
+
+    /// The stage, the codes, the cause, and whether retrying helps.
+    public var description: String {
+        let wait = retryAfter.map { String(format: " in %.0f s", $0.rounded(.up)) } ?? ""
+        return
+            "\(stage.rawValue): \(code). \(detail) \(isRetryable ? "Retrying\(wait) may help." : "Retrying will not help.")"
+    }
+
+    /// The same as ``description``.
+    public var errorDescription: String? { description }
+
+    /// The most particular of its codes.
+    var code: String { serviceCode?.rawValue ?? appleCode.map { PlatformError(code: $0).name } ?? reason.rawValue }
+}
+
+extension HallmarkError {
+    /// Classifies whatever a part threw. Only the domain and number of a foreign error are kept: its text could hold anything.
+    init(_ error: any Error, at stage: Hallmark.Stage) {
+        switch error {
+        case let known as HallmarkError:
+            self = known
+        case let failure as PlatformError:
+            self.init(
+                failure == .featureUnsupported ? .unsupported : .apple, at: stage,
+                "Apple's API failed with code \(failure.code).")
+            appleCode = failure.code
+        case let refusal as Refusal:
+            self.init(.refused, at: stage, refusal.detail)
+            (serviceCode, action) = (refusal.code, refusal.action)
+            retryAfter = refusal.retryAfter?.clamped(to: Self.askedWaits)
+        case let reply as UnusableReply:
+            self.init(.network, at: stage, "The reply, with status \(reply.status), was not the service's.")
+            retryAfter = reply.retryAfter?.clamped(to: Self.askedWaits)
+        default:
+            let foreign = error as NSError
+            let isOffline = foreign.domain == "NSURLErrorDomain" && Self.offlineCodes.contains(foreign.code)
+            self.init(
+                isOffline ? .offline : stage.reasonForForeignErrors, at: stage, "\(foreign.domain) \(foreign.code).")
+        }
+    }
+
+    /// No reply may shut an install out for longer.
+    private static let askedWaits: ClosedRange<TimeInterval> = 0...3600
+    /// Not connected, roaming off, and data not allowed.
+    private static let offlineCodes = [-1009, -1018, -1020]
+}
+
+extension Double {
+    /// Not-a-number becomes the lower bound.
+    func clamped(to range: ClosedRange<Double>) -> Double {
+        self > range.lowerBound ? Swift.min(self, range.upperBound) : range.lowerBound
+    }
+}

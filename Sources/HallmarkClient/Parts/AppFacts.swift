@@ -1,0 +1,62 @@
+import Foundation
+package import HallmarkWire
+
+/// What the process knows about itself.
+package struct AppFacts: Sendable {
+    package var bundleID: String
+    package var device: Device
+    /// `CFBundleVersion`.
+    package var build: String
+    /// An extension in which App Attest fails, whatever `isSupported` says.
+    package var isExtension = false
+    package var isSimulator = false
+
+    /// Changes when the app or the OS is updated.
+    var version: String {
+        [device.osVersion, device.osBuild ?? "", device.appVersion ?? "", build].joined(separator: " ")
+    }
+
+    static let current: AppFacts = {
+        let bundle = Bundle.main
+        let system = ProcessInfo.processInfo.operatingSystemVersion
+        let numbers =
+            [system.majorVersion, system.minorVersion] + (system.patchVersion == 0 ? [] : [system.patchVersion])
+        let device = Device(
+            model: label(SystemFacts.model) ?? "unknown", os: osName,
+            osVersion: numbers.map { String($0) }.joined(separator: "."),
+            osBuild: label(SystemFacts.osBuild),
+            appVersion: label(bundle.infoDictionary?["CFBundleShortVersionString"] as? String))
+        var facts = AppFacts(
+            bundleID: bundle.bundleIdentifier ?? "unknown", device: device,
+            build: bundle.infoDictionary?["CFBundleVersion"] as? String ?? "")
+        #if !os(watchOS)
+        facts.isExtension = bundle.bundleURL.pathExtension == "appex"
+        #endif
+        #if targetEnvironment(simulator)
+        facts.isSimulator = true
+        #endif
+        return facts
+    }()
+
+    /// The service refuses a field that is too long or unprintable, which must not lock the app out.
+    private static func label(_ text: String?) -> String? {
+        let bytes = (text ?? "").utf8.filter { (0x20..<0x7F).contains($0) }.prefix(Limits.deviceField)
+        return bytes.isEmpty ? nil : String(decoding: bytes, as: UTF8.self)
+    }
+
+    private static var osName: String? {
+        #if os(macOS) || targetEnvironment(macCatalyst)
+        return "macOS"
+        #elseif os(visionOS)
+        return "visionOS"
+        #elseif os(iOS)
+        return "iOS"
+        #elseif os(tvOS)
+        return "tvOS"
+        #elseif os(watchOS)
+        return "watchOS"
+        #else
+        return nil
+        #endif
+    }
+}

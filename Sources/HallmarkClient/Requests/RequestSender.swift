@@ -1,0 +1,88 @@
+import Foundation
+import HallmarkWire
+
+#if canImport(FoundationNetworking)
+import FoundationNetworking
+#endif
+
+/// Adds evidence to the app's own requests.
+struct RequestSender: Sendable {
+    let source: any EvidenceSource
+    let hosts: ProtectedHosts
+    let options: Hallmark.Options
+
+    func headers(for request: URLRequest, level: Hallmark.Level, bodyHash: Data? = nil) async throws -> [String: String]
+    {
+        guard hosts.contains(request.url) else { return [:] }
+        guard level == .token || bodyHash.map({ $0.count == 32 }) ?? (request.httpBodyStream == nil) else {
+            throw HallmarkError(
+                .misuse, at: .sign,
+                "A streamed body needs its SHA-256, of 32 bytes: use headers(for:level:bodySHA256:).")
+        }
+        let body = bodyHash.map { RequestTarget.Body.hash($0) } ?? .bytes(request.httpBody ?? Data())
+        let target = RequestTarget(method: request.httpMethod, url: request.url, body: body)
+        do {
+            return try await options.clock.limit(options.patience, at: .request) {
+                try await source.headers(for: target, level: level)
+            }
+        } catch let error as HallmarkError where options.sendsWithoutEvidence && error.reason != .misuse {
+            let isNamed = [.unsupported, .rollout, .disabled].contains(error.reason)
+            return [HeaderName.unavailable: isNamed ? error.reason.rawValue : "failed"]
+        }
+    }
+
+    func send(_ request: URLRequest, level: Hallmark.Level) async throws -> (Data, URLResponse) {
+        let sent = try await headers(for: request, level: level)
+        let (reply, wasRedirected) = try await sendOnce(request, with: sent, level: level)
+        // After a redirect, the first hop may have run. A stream cannot be read twice.
+        guard let response = reply.1 as? HTTPURLResponse, await mayResend(after: response, sentWith: sent),
+            !wasRedirected,
+            request.httpBodyStream == nil, let fresh = try? await headers(for: request, level: level),
+            fresh[HeaderName.unavailable] == nil
+        else { return reply }
+        return try await sendOnce(request, with: fresh, level: level).reply
+    }
+
+    func mayResend(after response: HTTPURLResponse, sentWith headers: [String: String]) async -> Bool {
+        guard response.statusCode == 403, hosts.contains(response.url),
+            response.value(forHTTPHeaderField: HeaderName.retryAfter) == nil,
+            headers[HeaderName.token] != nil || headers[HeaderName.assertion] != nil
+        else { return false }
+        let code = response.value(forHTTPHeaderField: HeaderName.error)
+        // The first copy of a replayed request may have run, whatever the action says.
+        guard code != ErrorCode.replayed.rawValue else { return false }
+        switch response.value(forHTTPHeaderField: HeaderName.action).flatMap(Action.init) {
+        case .renew?: return await source.discard(.token(headers[HeaderName.token]))
+        case .retry? where headers[HeaderName.assertion] != nil: return await source.discard(.challenge)
+        default: return false
+        }
+    }
+
+    private func sendOnce(
+        _ request: URLRequest, with evidence: [String: String], level: Hallmark.Level
+    ) async throws -> (reply: (Data, URLResponse), wasRedirected: Bool) {
+        let trail = Locked((wasRedirected: false, isAllProtected: hosts.contains(request.url)))
+        let reply = try await options.session.data(for: request.carrying(evidence)) { next in
+            // Once an unprotected host has chosen where the request goes, nothing more is vouched for.
+            let isAllProtected = trail.withLock { trail in
+                trail = (true, trail.isAllProtected && hosts.contains(next.url))
+                return trail.isAllProtected
+            }
+            var signed = next
+            signed.httpBody = next.httpMethod == request.httpMethod ? request.httpBody : nil
+            return signed.carrying(isAllProtected ? (try? await headers(for: signed, level: level)) ?? [:] : [:])
+        }
+        return (reply, trail.withLock { $0.wasRedirected })
+    }
+}
+
+extension URLRequest {
+    /// With these headers, and none of ours from before.
+    fileprivate func carrying(_ evidence: [String: String]) -> URLRequest {
+        var request = self
+        for name in [HeaderName.token, HeaderName.proof, HeaderName.assertion, HeaderName.unavailable] {
+            request.setValue(evidence[name], forHTTPHeaderField: name)
+        }
+        return request
+    }
+}

@@ -1,0 +1,39 @@
+import Foundation
+import HallmarkWire
+
+/// A reply that is no verdict of the service's, such as a proxy's 502 or a captive portal's page.
+struct UnusableReply: Error {
+    let status: Int
+    var retryAfter: TimeInterval?
+}
+
+extension ServiceReply {
+    /// Only seconds are read: a date would have to be compared with the device's clock.
+    var retryAfter: TimeInterval? {
+        self[HeaderName.retryAfter].flatMap { UInt64($0.trimmed) }.map { TimeInterval($0) }
+    }
+}
+
+extension Refusal {
+    private struct Body: Decodable {
+        let code: String?
+        let action: String?
+        let detail: String?
+    }
+
+    /// The headers come first, since they are all that some proxies pass on.
+    init?(_ reply: ServiceReply, mayCostKey: Bool) {
+        let body =
+            reply.body.count <= Limits.body ? try? JSON.decode(Body.self, from: reply.body, name: "The reply") : nil
+        guard let named = reply[HeaderName.action] ?? body?.action else { return nil }
+        let code = reply[HeaderName.error] ?? body?.code ?? "unknown"
+        self.init(
+            code: ErrorCode(rawValue: code.asShortName ?? "unknown"), action: Action(rawValue: named.trimmed),
+            retryAfter: reply.retryAfter)
+        detail = body?.detail.map { String($0.prefix(500)).printable } ?? "The service answered \(reply.status)."
+        // Only refused evidence is a verdict. Anything else is a failure to wait out, and so is a misplaced `reattest`.
+        if action == .retry && reply.status != 403 || action == .reattest && !(mayCostKey && reply.status == 403) {
+            action = nil
+        }
+    }
+}

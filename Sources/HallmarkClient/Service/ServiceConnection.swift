@@ -1,0 +1,120 @@
+import Foundation
+import HallmarkWire
+
+/// The app's side of the protocol with a Hallmark service.
+struct ServiceConnection: AttestationRelyingParty, AssertionRelyingParty, ConfigurationProvider {
+    private let url: URL
+    private let app: AppFacts
+    private let transport: any Transport
+
+    init(url: URL, options: Hallmark.Options) {
+        self.url = url
+        app = options.app
+        transport = options.transport ?? SessionTransport(session: options.session)
+    }
+
+    /// With no trailing slash, so that adding one does not cost a key.
+    var name: String { url.absoluteString.hasSuffix("/") ? String(url.absoluteString.dropLast()) : url.absoluteString }
+
+    func challenge() async throws -> ChallengeReply { try read(await call("POST", Route.challenge)) }
+
+    func clientData(for key: AttestKey) async throws -> Data {
+        try await JSON.encode(
+            AttestationText(
+                service: name, challenge: challenge().challenge, authKey: JWK(point: key.authPublicKey),
+                account: key.account))
+    }
+
+    func enrol(_ key: AttestKey, attestation: Data, clientData: Data) async throws -> Hallmark.Token? {
+        let request = try await RegisterRequest(
+            keyID: Data(anyBase64: key.id), attestationData: String(decoding: clientData, as: UTF8.self),
+            attestation: attestation,
+            presence: presence(.register, of: key))
+        return try await grant(Route.register, request, signedBy: key)
+    }
+
+    func exchange(using key: AttestKey) async throws -> Hallmark.Token {
+        try await grant(Route.renew, presence(.renew, of: key), signedBy: key)
+    }
+
+    func delegate(using key: AttestKey) async throws -> Hallmark.Token {
+        let request = try await DelegateRequest(
+            service: name, challenge: challenge().challenge, instanceID: key.instanceID)
+        return try await grant(Route.delegate, request, signedBy: key)
+    }
+
+    func debugGrant(secret: String, authKey: Data) async throws -> Hallmark.Token {
+        try await grant(Route.debug, DebugRequest(secret: secret, authKey: JWK(point: authKey)), signedBy: nil)
+    }
+
+    func deviceCheckGrant(deviceToken: Data) async throws -> Hallmark.Token {
+        try await grant(
+            Route.deviceCheck, DeviceCheckRequest(bundleID: app.bundleID, deviceToken: deviceToken, device: app.device),
+            signedBy: nil)
+    }
+
+    func configuration() async throws -> RemoteConfiguration {
+        // URLComponents would leave a + in a version as it is, and servers read that as a space.
+        let unreserved = CharacterSet(
+            charactersIn: "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-._~")
+        let query = [
+            ("bundle_id", app.bundleID), ("os_version", app.device.osVersion),
+            ("app_version", app.device.appVersion ?? ""),
+        ]
+        .map { "\($0)=\($1.addingPercentEncoding(withAllowedCharacters: unreserved) ?? "")" }
+        return try read(await call("GET", "\(Route.config)?\(query.joined(separator: "&"))"))
+    }
+
+    func report(_ events: [DeviceReport.Event]) async throws {
+        let report = DeviceReport(bundleID: app.bundleID, device: app.device, events: events)
+        _ = try await call("POST", Route.reports, MediaType.json, JSON.encode(report))
+    }
+
+    private func presence(_ type: TextType, of key: AttestKey) async throws -> RenewRequest {
+        let signals = await key.signals()
+        let text = try await JSON.text(
+            AssertionText(
+                type, service: name, challenge: challenge().challenge,
+                instanceID: type == .renew ? key.instanceID : nil,
+                device: app.device, signals: signals))
+        return RenewRequest(assertionData: text, assertion: try await key.assertion(over: Data(text.utf8)))
+    }
+
+    private func grant(_ path: String, _ request: some Encodable, signedBy key: AttestKey?) async throws
+        -> Hallmark.Token
+    {
+        var body = try JSON.encode(request)
+        if let key {
+            body = Data(
+                try JWSHeader(alg: "ES256", typ: JWSType.possession).compactJWS(of: body, sign: key.authSignature).utf8)
+        }
+        let grant: Grant = try read(await call("POST", path, key == nil ? MediaType.json : MediaType.jwt, body))
+        // It is about to become a header.
+        guard grant.expiresIn > 0, !grant.token.isEmpty, grant.token.utf8.allSatisfy({ $0 > 0x20 && $0 < 0x7F }) else {
+            throw UnusableReply(status: 200)
+        }
+        var token = Hallmark.Token(value: grant.token, expiresIn: TimeInterval(grant.expiresIn))
+        token.serverTime = Double(grant.serverTime)
+        return token
+    }
+
+    private func call(_ method: String, _ path: String, _ contentType: String? = nil, _ body: Data? = nil) async throws
+        -> Data
+    {
+        guard let address = URL(string: name + path), url.query == nil, url.host != nil, url.user == nil else {
+            throw HallmarkError(.misuse, at: .challenge, "The service's URL must look like https://attest.example.com.")
+        }
+        let reply = try await transport.send(
+            ServiceCall(method: method, url: address, contentType: contentType, body: body))
+        if (200..<300).contains(reply.status) { return reply.body }
+        if let refusal = Refusal(reply, mayCostKey: path == Route.register || path == Route.renew) { throw refusal }
+        throw UnusableReply(status: reply.status, retryAfter: reply.retryAfter)
+    }
+
+    private func read<Value: Decodable>(_ body: Data) throws -> Value {
+        guard body.count <= Limits.body, let value = try? JSON.decode(Value.self, from: body, name: "The reply") else {
+            throw UnusableReply(status: 200)
+        }
+        return value
+    }
+}

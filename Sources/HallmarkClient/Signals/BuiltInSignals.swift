@@ -1,0 +1,60 @@
+import Foundation
+
+/// Cheap checks that catch careless tampering, and that a determined attacker can hide from.
+///
+/// It reports `debugger`, `simulator`, `injected_library`, `repackaged` and `jailbreak`.
+public struct BuiltInSignals: SignalSource {
+    /// What the checks look at.
+    struct Surroundings: Sendable {
+        var isTraced = false
+        var isSimulator = false
+        /// A Mac has the files that betray a jailbreak on a phone.
+        var isMac = false
+        var variables: [String: String] = [:]
+        var libraries: [String] = []
+        var bundleID: String?
+        var infoKeys: Set<String> = []
+        var fileExists: @Sendable (String) -> Bool = { _ in false }
+    }
+
+    private let expectedBundleIDs: Set<String>
+
+    private static let hookingLibraries = [
+        "frida", "substrate", "substitute", "libhooker", "ellekit", "cycript", "sslkillswitch", "tweakinject",
+    ]
+    private static let jailbreakPaths = [
+        "/var/jb", "/Applications/Cydia.app", "/Applications/Sileo.app", "/Library/MobileSubstrate", "/usr/sbin/sshd",
+        "/etc/apt", "/private/var/lib/apt",
+    ]
+
+    /// Makes the source. With `expectedBundleIDs`, any other bundle ID counts as `repackaged`.
+    public init(expectedBundleIDs: Set<String> = []) { self.expectedBundleIDs = expectedBundleIDs }
+
+    /// Runs the checks.
+    public func signals() -> [String] {
+        signals(
+            in: Surroundings(
+                isTraced: SystemFacts.isTraced, isSimulator: AppFacts.current.isSimulator,
+                isMac: !SystemFacts.isHandheld,
+                variables: ProcessInfo.processInfo.environment, libraries: SystemFacts.libraries,
+                bundleID: Bundle.main.bundleIdentifier,
+                infoKeys: Set((Bundle.main.infoDictionary ?? [:]).keys),
+                fileExists: { FileManager.default.fileExists(atPath: $0) }))
+    }
+
+    func signals(in found: Surroundings) -> [String] {
+        // Only a library's own name counts: its folder's could hold any word.
+        let libraries = found.libraries.map { ($0.split(separator: "/").last ?? "").lowercased() }
+        let isHooked = libraries.contains { name in Self.hookingLibraries.contains { name.range(of: $0) != nil } }
+        let isOtherBundle = !expectedBundleIDs.isEmpty && !expectedBundleIDs.contains(found.bundleID ?? "")
+        let checks = [
+            ("debugger", found.isTraced),
+            ("simulator", found.isSimulator),
+            ("injected_library", isHooked || found.variables["DYLD_INSERT_LIBRARIES"] != nil),
+            // Tools that strip an app's encryption add that key.
+            ("repackaged", isOtherBundle || found.infoKeys.contains("SignerIdentity")),
+            ("jailbreak", !found.isSimulator && !found.isMac && Self.jailbreakPaths.contains(where: found.fileExists)),
+        ]
+        return checks.filter { $0.1 }.map { $0.0 }
+    }
+}

@@ -1,0 +1,36 @@
+import Foundation
+
+/// The wait after a run of failures. It is saved, so relaunching does not cut it short.
+struct Backoff: Sendable, Codable, Equatable {
+    let failures: Int
+    let error: HallmarkError
+    private let wait: Span
+    /// The app and OS that failed. An update may be the cure, so it ends the wait.
+    private let version: String
+
+    /// `random` lies between 0 and 1.
+    init(after previous: Backoff?, error: HallmarkError, costAKey: Bool, version: String, random: Double, at now: Date)
+    {
+        failures = min(max(previous?.failures ?? 0, 0), 1000) + 1
+        self.error = error
+        self.version = version
+        // A user is waiting, so the longest waits are kept for what costs keys, or what Apple may be throttling.
+        let (first, longest): (TimeInterval, TimeInterval) =
+            costAKey || error.action == .stop ? (60, 3600) : error.stage == .attest ? (10, 900) : (2, 300)
+        let ceiling = min(first * pow(2, Double(min(failures, 20) - 1)), longest)
+        // The budget's wait is not ours to sit out: the old key may work again before then.
+        let asked = error.reason == .keyBudgetSpent ? 0 : error.retryAfter ?? 0
+        wait = Span(start: now, seconds: max(asked, ceiling * (1 + random) / 2))
+    }
+
+    func remaining(for currentVersion: String, at now: Date) -> TimeInterval {
+        version == currentVersion ? wait.remaining(at: now) : 0
+    }
+
+    /// The failure, with how long is still to wait.
+    func error(at now: Date) -> HallmarkError {
+        var error = error
+        error.retryAfter = Span(start: wait.start, seconds: max(wait.seconds, error.retryAfter ?? 0)).remaining(at: now)
+        return error
+    }
+}

@@ -1,0 +1,58 @@
+import Foundation
+
+/// One account's keys. A key goes from made, to given its client data, to attested, to enrolled.
+struct KeyRecord: Sendable, Codable, Equatable {
+    /// Kept until `pending` takes its place, whatever is said about it.
+    var enrolled: Key?
+    var pending: PendingKey?
+    var token: HeldToken?
+
+    /// Changes the key with this ID, wherever it is. A late or racing call finds none, and changes nothing.
+    mutating func changeKey<Result>(_ id: String, _ change: (inout Key) -> Result) -> Result? {
+        if var key = enrolled, key.id == id {
+            defer { enrolled = key }
+            return change(&key)
+        }
+        guard var key = pending?.key, key.id == id else { return nil }
+        defer { pending?.key = key }
+        return change(&key)
+    }
+}
+
+struct PendingKey: Sendable, Codable, Equatable {
+    var key: Key
+    /// The app and OS that made it.
+    let madeBy: String
+    var clientData: Data?
+    var clientDataLife: Span?
+    var attestation: Data?
+}
+
+struct Key: Sendable, Codable, Equatable {
+    let id: String
+    let instanceID: String
+    let authKey: AuthKey
+    var doubts = Doubts()
+
+    var keyHash: String { String(instanceID.prefix(16)) }
+}
+
+struct HeldToken: Sendable, Codable, Equatable {
+    let value: String
+    let life: Span
+    let serverTime: Double?
+
+    init(_ token: Hallmark.Token, receivedAt now: Date) {
+        value = token.value
+        life = Span(start: now, seconds: token.expiresIn.clamped(to: 0...1e7))
+        serverTime = token.serverTime?.clamped(to: 0...1e11)
+    }
+
+    /// It must outlast the request that carries it.
+    func isUsable(at now: Date) -> Bool { life.remaining(at: now) > min(30, life.seconds / 10) }
+
+    /// The issuer's time, in Unix seconds, however wrong the device's is.
+    func issuersTime(at now: Date) -> Double {
+        serverTime.map { $0 + now.timeIntervalSince(life.start) } ?? now.timeIntervalSince1970
+    }
+}

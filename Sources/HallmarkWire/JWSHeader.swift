@@ -1,0 +1,22 @@
+package import Foundation
+
+/// The header of a compact JWS (RFC 7515). Each end signs with its own cryptography.
+package struct JWSHeader: Sendable, Codable {
+    package let alg: String
+    package let typ: String?
+    package let kid: String?
+    package let jwk: JWK?
+    package private(set) var crit: [String]?
+
+    package init(alg: String, typ: String, kid: String? = nil, jwk: JWK? = nil) {
+        self.alg = alg
+        self.typ = typ
+        self.kid = kid
+        self.jwk = jwk
+    }
+
+    package func compactJWS(of payload: Data, sign: (Data) throws -> Data) throws -> String {
+        let signedPart = try JSON.encode(self).base64URL + "." + payload.base64URL
+        return try signedPart + "." + sign(Data(signedPart.utf8)).base64URL
+    }
+}

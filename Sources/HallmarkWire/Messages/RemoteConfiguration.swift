@@ -1,0 +1,51 @@
+public import Foundation
+
+/// What an operator tells the SDK to do. A new one holds the defaults. Times are in seconds.
+public struct RemoteConfiguration: Sendable, Equatable, Codable {
+    /// The kill switch: false stops everything.
+    public var isEnabled = true
+    /// The share of installs, from 0 to 100, that may make a new key. Keys that exist carry on.
+    public var rolloutPercent: Double = 100
+    /// A token's age at which a refresh becomes due.
+    public var refreshAfter: TimeInterval = 1200
+    /// The least that a due refresh waits.
+    public var jitterMinimum: TimeInterval = 60
+    /// The most that a due refresh waits.
+    public var jitterMaximum: TimeInterval = 1800
+    /// How often a failed refresh is tried again before the app next comes to the foreground.
+    public var maximumRetries = 5
+    /// How many keys may be attested in 24 hours, besides each account's first.
+    public var keysPerDay = 3
+    /// How long this configuration is kept before asking again.
+    public var expiresIn: TimeInterval = 3600
+
+    private enum CodingKeys: String, CodingKey {
+        case isEnabled = "enabled"
+        case rolloutPercent = "rollout_percent"
+        case refreshAfter = "refresh_after"
+        case jitterMinimum = "jitter_min"
+        case jitterMaximum = "jitter_max"
+        case maximumRetries = "max_retries"
+        case keysPerDay = "keys_per_day"
+        case expiresIn = "expires_in"
+    }
+
+    /// Makes the defaults.
+    public init() {}
+
+    /// Reads the reply of `/v1/config`. A field that is absent keeps its default.
+    public init(from decoder: any Decoder) throws {
+        let fields = try decoder.container(keyedBy: CodingKeys.self)
+        func read<Value: Decodable>(_ value: inout Value, _ key: CodingKeys) throws {
+            value = try fields.decodeIfPresent(Value.self, forKey: key) ?? value
+        }
+        try read(&isEnabled, .isEnabled)
+        try read(&rolloutPercent, .rolloutPercent)
+        try read(&refreshAfter, .refreshAfter)
+        try read(&jitterMinimum, .jitterMinimum)
+        try read(&jitterMaximum, .jitterMaximum)
+        try read(&maximumRetries, .maximumRetries)
+        try read(&keysPerDay, .keysPerDay)
+        try read(&expiresIn, .expiresIn)
+    }
+}

@@ -1,0 +1,51 @@
+package import Foundation
+
+/// What `generateAssertion` signs for one request to the app's own API.
+package struct RequestText: Sendable, Codable {
+    private var type = "request"
+    package let challenge: String
+    package let instanceID: String
+    package let method: String
+    package let url: String
+    package let bodyHash: Data
+
+    private enum CodingKeys: String, CodingKey {
+        case type, challenge, method, url
+        case instanceID = "instance_id"
+        case bodyHash = "body_sha256"
+    }
+
+    package init(challenge: String, instanceID: String, method: String, url: String, bodyHash: Data) {
+        self.challenge = challenge
+        self.instanceID = instanceID
+        self.method = method
+        self.url = url
+        self.bodyHash = bodyHash
+    }
+}
+
+/// What the auth key signs for one such request: RFC 9449's claims, and two more.
+package struct ProofClaims: Sendable, Codable {
+    package let jti: String
+    package let htm: String
+    package let htu: String
+    package let iat: Int64
+    package let ath: Data
+    package let query: String
+    package let bodyHash: Data
+
+    private enum CodingKeys: String, CodingKey {
+        case jti, htm, htu, iat, ath, query
+        case bodyHash = "body_sha256"
+    }
+
+    package init(jti: String, htm: String, htu: String, iat: Int64, ath: Data, query: String, bodyHash: Data) {
+        self.jti = jti
+        self.htm = htm
+        self.htu = htu
+        self.iat = iat
+        self.ath = ath
+        self.query = query
+        self.bodyHash = bodyHash
+    }
+}
