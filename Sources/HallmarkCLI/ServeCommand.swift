@@ -41,9 +41,11 @@ extension Command {
         let settings = try Settings(file: arguments["config"], variables: variables, flags: flags)
         let roots = try arguments.trustRoots()
 
-        let signals = StopSignals()
+        let (signals, logWriter) = (StopSignals(), LogWriter())
+        defer { logWriter.finish() }
         let server = try await Server(
-            settings: settings, roots: roots, secret: variables[Settings.secretVariable], log: Log(write: Terminal.log))
+            settings: settings, roots: roots, secret: variables[Settings.secretVariable], log: Log(write: logWriter.add)
+        )
         await signals.wait()
         await server.stop()
         return .success

@@ -10,8 +10,8 @@ final class Connection: @unchecked Sendable {
         /// The request line has come, and the headers are coming.
         case heading(target: String)
         case receiving(HTTPRequest)
-        /// The body is over its limit, but no reply can be queued until it ends.
-        case discarding(HTTPRequest, bytes: Int)
+        /// There is no room for the body, but no reply can be queued until it ends.
+        case discarding(HTTPRequest, HTTPFault, bytes: Int)
         /// Suspended, until the responder or a deadline gives it a reply.
         case deciding(HTTPRequest, number: Int)
         case decided(HTTPResponse)
@@ -39,8 +39,12 @@ final class Connection: @unchecked Sendable {
         withUnsafeMutablePointer(to: &headers) { headers in
             let collect: MHD_KeyValueIterator = { headers, _, name, value in
                 guard let headers, let name else { return .NO }
+                // The library joins a folded line to the header's name, in new memory beyond its value. No name may
+                // be empty, so that stands for one which cannot be trusted.
+                let wasFolded = value.map { $0 < name } ?? false
                 let text = value.map { String(cString: $0) } ?? ""
-                headers.assumingMemoryBound(to: HTTPHeaders.self).pointee.add(String(cString: name), text)
+                headers.assumingMemoryBound(to: HTTPHeaders.self).pointee.add(
+                    wasFolded ? "" : String(cString: name), text)
                 return .YES
             }
             hallmark_each_header(handle, collect, headers)

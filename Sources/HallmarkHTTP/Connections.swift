@@ -11,6 +11,7 @@ final class Connections: @unchecked Sendable {
     private let lock = NSLock()
     private var open: [ObjectIdentifier: Connection] = [:]
     private var requestCount = 0
+    private var bufferedBytes = 0
     private var isDraining = false
     private var isClosed = false
 
@@ -45,7 +46,12 @@ final class Connections: @unchecked Sendable {
         return connection
     }
 
-    func closed(_ connection: Connection) { lock.withLock { open[ObjectIdentifier(connection)] = nil } }
+    func closed(_ connection: Connection) {
+        lock.withLock {
+            takeBody(of: connection)
+            open[ObjectIdentifier(connection)] = nil
+        }
+    }
 
     func readRequestLine(of connection: Connection, target: String) {
         lock.withLock { enter(.heading(target: target), connection) }
@@ -55,12 +61,14 @@ final class Connections: @unchecked Sendable {
 
     /// Called for the headers, for each piece of the body, at its end, and after a resumption.
     /// Returns false to drop the connection.
-    func advance(_ connection: Connection, method: String, piece: UnsafeRawBufferPointer) -> Bool {
+    func advance(_ connection: Connection, method: String, version: String, piece: UnsafeRawBufferPointer) -> Bool {
         lock.withLock {
             switch connection.stage {
             case .heading(let target):
                 let request = connection.readHead(method: method, target: target)
-                if let fault = isDraining ? .unavailable : limits.fault(inHeadOf: request, target: target) {
+                if let fault = isDraining
+                    ? .unavailable : limits.fault(inHeadOf: request, target: target, version: version)
+                {
                     return refuse(request, for: fault, on: connection)
                 }
                 connection.stage = .receiving(request)
@@ -70,10 +78,10 @@ final class Connections: @unchecked Sendable {
             case .receiving(let request):
                 receive(piece, of: request, on: connection)
                 return true
-            case .discarding(let request, _) where piece.isEmpty:
-                return refuse(request, for: .bodyTooLarge(limit: limits.bodyBytes), on: connection)
-            case .discarding(let request, let bytes):
-                connection.stage = .discarding(request, bytes: bytes + piece.count)
+            case .discarding(let request, let fault, _) where piece.isEmpty:
+                return refuse(request, for: fault, on: connection)
+            case .discarding(let request, let fault, let bytes):
+                connection.stage = .discarding(request, fault, bytes: bytes + piece.count)
                 return bytes < limits.bodyBytes * Self.discardFactor
             case .decided(let response):
                 enter(.replying, connection)
@@ -113,17 +121,27 @@ final class Connections: @unchecked Sendable {
 
     private func enter(_ stage: Connection.Stage, _ connection: Connection) {
         connection.stage = stage
-        connection.body = Data()
+        takeBody(of: connection)
         connection.deadline = nextDeadline
     }
 
     private func receive(_ piece: UnsafeRawBufferPointer, of head: HTTPRequest, on connection: Connection) {
-        if connection.body.count + piece.count <= limits.bodyBytes {
-            connection.body.append(contentsOf: piece)
-        } else {
-            connection.body = Data()
-            connection.stage = .discarding(head, bytes: piece.count)
+        let isTooLarge = connection.body.count + piece.count > limits.bodyBytes
+        guard !isTooLarge, bufferedBytes + piece.count <= limits.bufferedBytes else {
+            takeBody(of: connection)
+            let fault: HTTPFault = isTooLarge ? .bodyTooLarge(limit: limits.bodyBytes) : .unavailable
+            connection.stage = .discarding(head, fault, bytes: piece.count)
+            return
         }
+        connection.body.append(contentsOf: piece)
+        bufferedBytes += piece.count
+    }
+
+    @discardableResult
+    private func takeBody(of connection: Connection) -> Data {
+        defer { connection.body = Data() }
+        bufferedBytes -= connection.body.count
+        return connection.body
     }
 
     private func refuse(_ request: HTTPRequest, for fault: HTTPFault, on connection: Connection) -> Bool {
@@ -133,7 +151,7 @@ final class Connections: @unchecked Sendable {
 
     private func decide(_ head: HTTPRequest, on connection: Connection) -> Bool {
         var request = head
-        swap(&request.body, &connection.body)
+        request.body = takeBody(of: connection)
         requestCount += 1
         let number = requestCount
         enter(.deciding(head, number: number), connection)

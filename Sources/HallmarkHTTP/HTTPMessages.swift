@@ -41,7 +41,7 @@ package enum HTTPFault: Sendable, Equatable {
     case bodyTooLarge(limit: Int)
     /// A proxy in front might see this request end elsewhere than we do.
     case ambiguousFraming
-    /// The server is stopping, or the responder took too long.
+    /// The server is stopping or full, or the responder took too long.
     case unavailable
 }
 
@@ -55,6 +55,8 @@ package protocol HTTPResponder: Sendable {
 package struct HTTPLimits: Sendable {
     package var headerBytes: Int
     package var bodyBytes: Int
+    /// For all the bodies that are still arriving.
+    package var bufferedBytes = 64 * 1024 * 1024
     /// Lowered if the process may not open that many files.
     package var connections = 10_000
     /// For each stage: waiting for a request, receiving it, deciding, and sending the reply.

@@ -21,7 +21,8 @@ package actor HTTPServer {
         options.connection_limit = UInt32(Self.connectionLimit(wanted: limits.connections))
         // Needed besides our deadlines: epoll misses a close that arrives together with half a request.
         options.idle_seconds = UInt32(limits.stageSeconds)
-        options.connection_memory = limits.headerBytes * 2
+        // Room for the headers, for the library's second copy of their cookies, and for the reply.
+        options.connection_memory = limits.headerBytes * 3
         guard let daemon = hallmark_start_daemon(options) else {
             throw HTTPError(description: "libmicrohttpd would not start")
         }
@@ -77,12 +78,15 @@ package actor HTTPServer {
             guard let connection: Connection = object(at: slot) else { return }
             connection.owner.readRequestLine(of: connection, target: target.map { String(cString: $0) } ?? "")
         }
-        options.on_request = { _, handle, _, method, _, upload, uploadSize, _ in
-            guard let connection: Connection = object(at: hallmark_socket_context(handle)), let method, let uploadSize
+        options.on_request = { _, handle, _, method, version, upload, uploadSize, _ in
+            guard let connection: Connection = object(at: hallmark_socket_context(handle)), let method, let version,
+                let uploadSize
             else { return .NO }
             let piece = UnsafeRawBufferPointer(start: upload, count: upload == nil ? 0 : uploadSize.pointee)
             uploadSize.pointee = 0
-            return connection.owner.advance(connection, method: String(cString: method), piece: piece) ? .YES : .NO
+            return connection.owner.advance(
+                connection, method: String(cString: method), version: String(cString: version), piece: piece)
+                ? .YES : .NO
         }
         options.on_completed = { _, handle, _, _ in
             guard let connection: Connection = object(at: hallmark_socket_context(handle)) else { return }

@@ -2,7 +2,7 @@ import Foundation
 
 extension HTTPLimits {
     /// What libmicrohttpd has parsed and would let through, but we must not.
-    func fault(inHeadOf request: HTTPRequest, target: String) -> HTTPFault? {
+    func fault(inHeadOf request: HTTPRequest, target: String, version: String) -> HTTPFault? {
         // The library's own limit shares memory with the reply, and just under it closes without a word.
         let size = request.headers.fields.reduce(target.utf8.count) {
             $0 + $1.name.utf8.count + $1.value.utf8.count + 4
@@ -12,9 +12,11 @@ extension HTTPLimits {
         let lengths = request.headers.values(of: "Content-Length")
         let encodings = request.headers.values(of: "Transfer-Encoding")
         // A proxy may take "Content-Length : 5" for a length, where the library sees another header.
-        let hasPaddedName = request.headers.fields.contains { $0.name.utf8.contains { $0 <= UInt8(ascii: " ") } }
-        guard !hasPaddedName, lengths.count + encodings.count <= 1,
-            encodings.allSatisfy({ $0.lowercased() == "chunked" })
+        let hasOddField = request.headers.fields.contains { name, value in
+            name.isEmpty || name.utf8.contains { $0 <= UInt8(ascii: " ") } || value.utf8.contains(UInt8(ascii: "\r"))
+        }
+        guard !hasOddField, lengths.count + encodings.count <= 1,
+            encodings.allSatisfy({ $0.lowercased() == "chunked" && version != "HTTP/1.0" })
         else { return .ambiguousFraming }
 
         guard let length = lengths.first?.trimmingCharacters(in: .whitespaces) else { return nil }

@@ -1,3 +1,4 @@
+import CHallmarkMicrohttpd
 import Foundation
 
 /// `HOST:PORT`, with an IPv6 host in brackets. Port 0 asks for any free port.

@@ -11,7 +11,7 @@ struct DataFolder {
 
     init(at path: String) throws {
         do { try Files.makeFolder(path) } catch {
-            throw StartError("\(error) Set data to a folder that this user may write.")
+            throw SettingError("\(error) Set data to a folder that this user may write.")
         }
         databasePath = "\(path)/hallmark.sqlite"
         secretPath = "\(path)/master-secret"
@@ -19,12 +19,13 @@ struct DataFolder {
 
     /// Call this before ``openStore()``: only a folder with no database gets a new secret.
     func masterSecret(variable: String?, file: String?) throws -> MasterSecret {
-        if let variable, !variable.isEmpty { return try MasterSecret(variable, source: Settings.secretVariable) }
+        if let variable, !variable.isEmpty { return try secret(variable, source: Settings.secretVariable) }
         if let file {
             guard let text = try? Files.readText(file) else {
-                throw StartError("secret_file: cannot read \(file.printable) as text. Check its path and permissions.")
+                throw SettingError(
+                    "secret_file: cannot read \(file.printable) as text. Check its path and permissions.")
             }
-            return try MasterSecret(text, source: file.printable)
+            return try secret(text, source: file.printable)
         }
         if !Files.exists(databasePath) {
             try Files.writePrivately(Data("\(try randomBytes(32).base64URL)\n".utf8), to: secretPath, replacing: false)
@@ -34,7 +35,13 @@ struct DataFolder {
                 "\(databasePath.printable) needs the master secret that it was made with. Set "
                     + "\(Settings.secretVariable) or secret_file, or restore \(secretPath.printable).")
         }
-        return try MasterSecret(Files.readText(secretPath), source: secretPath.printable)
+        return try secret(Files.readText(secretPath), source: secretPath.printable)
+    }
+
+    private func secret(_ text: String, source: String) throws -> MasterSecret {
+        do { return try MasterSecret(text, source: source) } catch let error as StartError {
+            throw SettingError(error.description)
+        }
     }
 
     func openStore() throws -> any Store {

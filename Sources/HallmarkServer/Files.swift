@@ -45,12 +45,12 @@ package enum Files {
 
     package static func exists(_ path: String) -> Bool { FileManager.default.fileExists(atPath: path) }
 
-    /// Makes the folder, for its owner alone, unless it is there.
+    /// Makes the folder and its parents, for their owner alone, unless they are there.
     package static func makeFolder(_ path: String) throws {
-        do {
-            try FileManager.default.createDirectory(
-                atPath: path, withIntermediateDirectories: true, attributes: [.posixPermissions: 0o700])
-        } catch {
+        let parent = NSString(string: path).deletingLastPathComponent
+        if !parent.isEmpty, !exists(parent) { try makeFolder(parent) }
+        // Looking inside it fails for a file of that name.
+        guard mkdir(path, 0o700) == 0 || errno == EEXIST && access("\(path)/.", F_OK) == 0 else {
             throw FileError("make the folder", path)
         }
     }

@@ -50,7 +50,8 @@ struct Router: HTTPResponder {
             return HTTPResponse(
                 Problem(
                     .malformed,
-                    "Send one Content-Length or else Transfer-Encoding: chunked, and no space in a header's name."))
+                    "Send one Content-Length or else Transfer-Encoding: chunked, and no header that is folded or has a space in its name."
+                ))
         case .unavailable:
             return HTTPResponse(.unavailable)
         }

@@ -94,6 +94,10 @@ package final class Server: Sendable {
                 "url": url, "listen": address.description, "private_listen": privateAddress.description,
                 "data": settings.dataFolder, "apps": settings.rules.apps.map(\.id).joined(separator: ","),
             ])
+        if !settings.ignoredVariables.isEmpty {
+            let names = settings.ignoredVariables.joined(separator: ", ")
+            log.record("warning", ["remark": "These are not settings, and have no effect: \(names)."])
+        }
         if roots.testRootFingerprint != nil {
             log.record("warning", ["remark": "A test root replaces Apple's: only emulated phones can enrol."])
         }

@@ -26,6 +26,7 @@ public struct TestPhone: Sendable, Codable {
     /// The counter of its last assertion. Set it to make gaps or disorder.
     public var counter: UInt32 = 0
 
+    // Saved phones must stay readable, so any stored property that is added must be optional.
     let key: PrivateKey
     let authority: TestAuthority
 

@@ -1,7 +1,8 @@
+public import Foundation
 public import HallmarkWire
 
 /// Why evidence was refused.
-public struct VerificationError: Error, Sendable, Equatable, CustomStringConvertible {
+public struct VerificationError: Error, Sendable, Equatable, CustomStringConvertible, LocalizedError {
     /// What to match on. The same input always earns the same code.
     public let code: ErrorCode
     /// The cause, for people. It holds no secret, and may be reworded in any release.
@@ -14,6 +15,9 @@ public struct VerificationError: Error, Sendable, Equatable, CustomStringConvert
 
     /// The code and the reason.
     public var description: String { "\(code): \(reason)" }
+
+    /// The same as ``description``.
+    public var errorDescription: String? { description }
 }
 
 /// Runs a reader, and turns whatever it finds wrong into a refusal that starts with `subject`.

@@ -46,7 +46,8 @@ extension Data {
         case "%": "character \(position) is a %, so it is probably still URL-encoded; send base64url"
         case "\r", "\n": "character \(position) is a line break; encode it without line wrapping"
         case "=": "character \(position) is padding, which belongs only at the end"
-        default: "character \(position) belongs to neither alphabet"
+        default:
+            "character \(position), \(stray.isASCII ? String(stray).quoted : "which is not ASCII"), belongs to neither alphabet"
         }
     }
 }

@@ -23,6 +23,7 @@ struct ServiceCommandTests {
             try await shell.run("hallmark emulate renew").json["instance_id"]?.text == #require(
                 enrolled["instance_id"]?.text))
         #expect(try await shell.run("hallmark emulate token").output.split(separator: ".").count == 3)
+        #expect(try await shell.run("hallmark emulate enrol --flaw foreign-root").errors.contains("Give a new --phone"))
         let forged = try await shell.run(
             "hallmark emulate enrol --phone forger --app $APP --url \(url) --flaw forged-leaf")
         #expect(try forged.status == 1 && forged.json["code"] == .string("untrusted_chain"))

@@ -1,5 +1,6 @@
 import Foundation
 import HallmarkTestSupport
+import HallmarkWire
 import Testing
 
 @testable import HallmarkCLI
@@ -37,11 +38,29 @@ struct UsageTests {
         ("serve --app $APP --test-root nope.pem", "--test-root: Cannot read nope.pem"),
         ("serve --config nope.json5", "Cannot read nope.json5"), ("emulate attest --challenge x", "Give --app"),
         ("emulate attest --app $APP", "--challenge"), ("emulate renew --flaw wrong-nonce", "no flaw"),
+        ("verify absent.json", "absent.json: No such file"),
+        (
+            "serve --app $APP --listen 127.0.0.1:0 --private-listen 127.0.0.1:0 --data /dev/null/x",
+            "Not a directory. Set data"
+        ),
         ("emulate reset --phone ../x", "--phone must be"),
     ])
     func wrongUsageIsStatus2WithTheFix(words: String, message: String) async throws {
         let result = try await shell.run("hallmark \(words)")
         #expect(result.status == 2 && result.output.isEmpty && result.errors.contains(message), "\(result)")
+    }
+
+    @Test func aStalledLogReaderCostsOnlyLines() async throws {
+        let (stall, written) = (DispatchSemaphore(value: 0), Locked<[String]>([]))
+        let writer = LogWriter(waitingLimit: 2) { line in
+            if line == "0" { stall.wait() }
+            written.withLock { $0.append(line) }
+        }
+        for number in 0..<10 { writer.add("\(number)") }
+        stall.signal()
+        try await eventually("the lines are written") { written.withLock { $0.count } == 3 }
+        let lines = written.withLock { $0 }
+        #expect(lines[0] == "0" && lines[1].contains("8 lines were dropped") && lines[2] == "1")
     }
 
     @Test func optionsReadTheSameInAnyOrderAndSpelling() throws {

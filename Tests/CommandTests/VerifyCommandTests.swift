@@ -53,10 +53,8 @@ struct VerifyCommandTests {
                 && incomplete.errors.contains("--challenge"))
     }
 
-    @Test func endlessMissingOrHostileInputIsHarmless() async throws {
+    @Test func endlessOrHostileInputIsHarmless() async throws {
         #expect(try await shell.run("hallmark verify /dev/zero --json").json["code"] == .string("too_large"))
-        let missing = try await shell.run("hallmark verify absent.json")
-        #expect(missing.status == 1 && missing.errors.contains("absent.json: No such file"))
         let hostile = try await shell.run(
             #"hallmark emulate attest --challenge a --os-version $'\e[2J' | hallmark verify"#)
         #expect(hostile.output.contains("Refused: untrusted_chain") && hostile.output.contains(#"\u{1B}[2J"#))

@@ -39,7 +39,8 @@ struct FramingTests {
     @Test(arguments: [
         "Content-Length: 5\r\nContent-Length: 5", "Content-Length: 0\r\ncontent-length: 5",
         "Content-Length: 5\r\nTransfer-Encoding: chunked", "Transfer-Encoding: chunked\r\nTransfer-Encoding: chunked",
-        "Transfer-Encoding: gzip, chunked", "Content-Length : 5",
+        "Transfer-Encoding: gzip, chunked", "Content-Length : 5", "Content-Length: 5\r\n x", "Content-Lengt: 5\r\n h",
+        "X: a\rContent-Length: 5",
     ])
     func aRequestThatCouldEndInTwoPlacesIsRefusedAndItsConnectionClosed(headers: String) async throws {
         try await Fixture.run { fixture async throws in
@@ -54,10 +55,11 @@ struct FramingTests {
                 try await fixture.post("X: " + String(repeating: "x", count: size))
             }
             #expect(try await padded(32_700).status == 200)
+            #expect(try await fixture.post("Cookie: " + String(repeating: "x", count: 32_570)).status == 200)
             for size in [32_800, 40_000, 60_000] {
                 #expect(try await padded(size).body.text == "headersTooLarge(limit: 32768)")
             }
-            #expect(try await padded(70_000).status == 431)
+            #expect(try await padded(100_000).status == 431)
         }
     }
 
@@ -75,6 +77,30 @@ struct FramingTests {
             }
             #expect(try await send([500, 500]).body.count == 1000)
             #expect(try await send([500, 501, 5000]).body.text == "bodyTooLarge(limit: 1000)")
+        }
+    }
+
+    @Test func http10CannotBeChunked() async throws {
+        try await Fixture.run { fixture async throws in
+            let request = "POST / HTTP/1.0\r\nTransfer-Encoding: chunked\r\n\r\n0\r\n\r\n".bytes
+            #expect(try await RawSocket.exchange(request, port: fixture.port).body.text == "ambiguousFraming")
+        }
+    }
+
+    @Test func unfinishedUploadsShareOneBudgetAndGiveItBack() async throws {
+        try await Fixture.run { fixture async throws in
+            let body = String(repeating: "x", count: 999)
+            let hogs = try (0..<3).map { _ in try RawSocket(port: fixture.port) }
+            for hog in hogs {
+                try await hog.send("POST / HTTP/1.1\r\nHost: t\r\nContent-Length: 1000\r\n\r\n\(body)".bytes)
+            }
+            func outcome() async throws -> String {
+                try await fixture.post("Content-Length: 999", body: body).body.text
+            }
+            try await eventually("the budget is spent") { try await outcome() == "unavailable" }
+            for hog in hogs { hog.stopSending() }
+            fixture.advance(seconds: 300)
+            try await eventually("the budget is back") { try await outcome() == body }
         }
     }
 

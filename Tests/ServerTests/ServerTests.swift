@@ -34,8 +34,9 @@ struct ServerTests {
     }
 
     private func refusalToStart(secret: String? = nil, adjust: (inout Settings) -> Void = { _ in }) async -> String {
-        await #expect(throws: StartError.self) { try await run(secret: secret, adjust: adjust) { _ in } }?.description
-            ?? ""
+        await #expect(throws: (any Error).self) { try await run(secret: secret, adjust: adjust) { _ in } }.map {
+            "\($0)"
+        } ?? ""
     }
 
     private func challenge(from server: Server) async throws -> String {

@@ -55,6 +55,7 @@ struct SettingsTests {
                 "HALLMARK_ENVIRONMENT": "production, development",
             ], flags: ["listen": "c:1", "apps": "\(appID),\(appID)2"])
         #expect(settings.listen.host == "c" && settings.dataFolder == "/b" && settings.privateListen.host == "a")
+        #expect(settings.ignoredVariables == ["HALLMARK_PORT"])
         #expect(settings.rules.apps.map(\.requiresAuthKey) == [true, false])
         #expect(settings.rules.apps.allSatisfy { $0.environments.count == 2 })
     }
@@ -76,7 +77,11 @@ struct SettingsTests {
         ("token_lifetime: '1h'", "token_lifetime must be a whole number of seconds from 60 to 86400"),
         ("token_lifetime: 1e300", "token_lifetime must be"), ("attestation_window: 86401", "from 300 to 86400"),
         ("trusted_proxies: ['10.0.0.0/8', 'proxy']", "trusted_proxies[1] must be an address"),
-        ("environments: ['development']", "belongs inside an app"), ("url: 'https://a' data: 'b'", "not valid JSON"),
+        ("environments: ['development']", "belongs inside an app"),
+        (
+            "url: 'https://a' data: 'b'",
+            "not valid JSON. Line 1, column 58: a comma or a closing bracket should be here."
+        ),
     ])
     func aBadSettingIsNamedWithItsFix(setting: String, message: String) {
         let error = #expect(throws: SettingError.self) { try load("{ apps: ['\(appID)'], \(setting) }") }

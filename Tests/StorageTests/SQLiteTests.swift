@@ -57,6 +57,17 @@ struct SQLiteTests {
         #expect(try saboteur.first("SELECT receipt FROM receipts") { try $0.next(Data.self) } == request.receipt)
     }
 
+    @Test func aStoreThatCannotCommitIsNotReadyUntilItCan() async throws {
+        let store = try SQLiteStore(path: folder["db"])
+        try store.writer.withLock { try $0.execute(script: "PRAGMA query_only = ON") }
+        await #expect(throws: StoreError.self) {
+            try await store.admit(admission(counter: 1, challenge: 1, enrolling: true))
+        }
+        await #expect(throws: StoreError("attempt to write a readonly database")) { try await store.ping() }
+        try store.writer.withLock { try $0.execute(script: "PRAGMA query_only = OFF") }
+        try await store.ping()
+    }
+
     @Test func everyCommitIsSynced() throws {
         let modes = try SQLiteStore(path: folder["db"]).writer.withLock { connection in
             try connection.first("SELECT * FROM pragma_journal_mode, pragma_synchronous") {

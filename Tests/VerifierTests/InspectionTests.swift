@@ -86,7 +86,10 @@ struct InspectionTests {
         let raw = try makeCase(.attestation).evidence
         let wrapped = raw.base64EncodedString(options: .lineLength64Characters)
         let texts = [
-            raw.base64EncodedString(), raw.base64URL + "\n", wrapped, "\u{FEFF}" + wrapped, "\"\(raw.base64URL)\"",
+            raw.hex, "\"attestation\": \"\(raw.base64URL)\",", "Optional(\"\(raw.base64URL)\")",
+            "```\n\(wrapped)\n```\n",
+            wrapped.replacingOccurrences(of: "\r\n", with: " "), raw.base64EncodedString(), raw.base64URL + "\n",
+            wrapped, "\u{FEFF}" + wrapped, "\"\(raw.base64URL)\"",
             "\n  " + wrapped.replacingOccurrences(of: "\r\n", with: " \n\t"),
             raw.base64EncodedString().replacingOccurrences(of: "/", with: "\\/"),
         ]

@@ -148,6 +148,30 @@ struct BuildRuleTests {
         #expect(try bench.assert().build == AppBuild())
     }
 
+    @Test func extensionsCannotBeHiddenInTheClientDataHash() throws {
+        var bench = Bench()
+        let genuine = try UnverifiedAssertion(
+            parsing: bench.phone.assert(clientDataHash: challengeHash, flaw: .unwantedCategory))
+        let data = genuine.authenticatorData.bytes
+        let stripped = CBORWriter.map([
+            ("signature", CBORWriter.bytes(genuine.signature)),
+            ("authenticatorData", CBORWriter.bytes(data.prefix(37))),
+        ])
+        expectRefusal("wrong_category", saying: "there is none") {
+            try bench.verifier.verifyAssertion(
+                stripped, publicKey: bench.phone.publicKey,
+                clientDataHash: .exactly(data.dropFirst(37) + challengeHash), previousCounter: 0)
+        }
+    }
+
+    @Test func developmentSigningMakesAProductionKeyADevelopmentOne() throws {
+        var bench = Bench(
+            verifier: AppAttestVerifier(appID: appID, environments: [.production, .development], roots: testRoots))
+        #expect(try !bench.attest().isDevelopment)
+        bench.phone.category = .development
+        #expect(try bench.attest().isDevelopment)
+    }
+
     @Test func theBundleVersionIsTheCallersToJudge() throws {
         var bench = Bench()
         bench.phone.category = .appStore

@@ -78,6 +78,16 @@ struct JSONTests {
         #expect(refusal(Data()).contains("empty"))
     }
 
+    @Test(arguments: [
+        ("{\n a: 1\n b: 2 }", "Line 3, column 2: a comma or a closing bracket"), ("{ a = 1 }", "column 5: a colon"),
+        ("{ url: https://a }", "column 8: this is not a value"), ("{ a: “b” }", "straight quotes"),
+        ("{ a: 'b,\n c: 'd' }", "column 6: this text has no closing quote"), ("{ a: [1 }", "closes nothing"),
+        ("{ a: 1", "It ends where a comma"), ("{} {}", "nothing more"), ("```json\n{}", "Line 1, column 1"),
+    ])
+    func aSyntaxErrorNamesItsPlace(text: String, words: String) {
+        #expect(refusal(text.bytes, asFile: true).contains(words))
+    }
+
     @Test func filesMayBeSavedAsPeopleSaveThem() throws {
         let file = "\u{FEFF}// it's {\r\n{ a: 'x:', /* a: \" */ \"b\": [1,],\r\n}\r\n"
         #expect(

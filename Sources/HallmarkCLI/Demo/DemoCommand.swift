@@ -25,8 +25,8 @@ extension Command {
         settings.listen = ListenAddress(host: "127.0.0.1", port: 0)
         settings.privateListen = settings.listen
         settings.dataFolder = "\(folder.path)/data"
-        let showsLog = Locked(false)
-        let log = Log { line in if showsLog.withLock({ $0 }) { Terminal.log(line) } }
+        let (showsLog, logWriter) = (Locked(false), LogWriter())
+        let log = Log { line in if showsLog.withLock({ $0 }) { logWriter.add(line) } }
         let server = try await Server(
             settings: settings, roots: .test(rootPEM: authority.rootPEM), secret: nil, log: log)
 

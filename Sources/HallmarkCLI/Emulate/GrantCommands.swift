@@ -77,13 +77,19 @@ private struct GrantFlow {
             let challenge = try await client.challenge()
             // The counter is saved before the request goes, as a Secure Enclave would have it.
             let request = try phone.use { saved in
+                if let flaw, !Flaw.ofAssertions.contains(flaw), saved.enrolledWith == service {
+                    throw UsageError(
+                        "This phone is enrolled, so the service would not read its attestation. Give a new --phone.")
+                }
                 saved.service = service
                 saved.app.signals = signals
                 return try type == .register
                     ? saved.app.registration(service: service, challenge: challenge, flaw: flaw)
                     : saved.app.renewal(service: service, challenge: challenge, flaw: flaw)
             }
-            return .success(try await client.send(request))
+            let grant = try await client.send(request)
+            try phone.use { $0.enrolledWith = service }
+            return .success(grant)
         } catch let problem as Problem {
             return .failure(problem)
         }

@@ -7,8 +7,9 @@ import HallmarkTesting
 struct StateFolder {
     struct SavedPhone: Codable {
         var app: EmulatedApp
-        /// The service that it last enrolled with.
+        /// The service that it last spoke to, and the last that granted it a token.
         var service: String?
+        var enrolledWith: String?
     }
 
     private struct Saved<Value: Codable>: Codable {

@@ -37,7 +37,8 @@ extension Command {
             report = .inspected(try Inspection(of: item, roots: roots, now: Date()), item.kind)
         } catch let error as VerificationError {
             report = .unreadable(error)
-        } catch let error as FileError where error.isOverLimit {
+        } catch let error as FileError {
+            guard error.isOverLimit else { throw UsageError(error.description) }
             report = .unreadable(VerificationError(.tooLarge, error.description))
         }
         if arguments.has("json") { try Terminal.print(json: report.json) } else { Terminal.print(report.text) }

@@ -21,7 +21,7 @@ package protocol Store: Sendable {
     /// Forgets at most `limit` spent challenges that were issued before `time`, and returns how many.
     func forgetChallenges(issuedBefore time: Date, limit: Int) async throws -> Int
 
-    /// Throws unless the store can be reached.
+    /// Throws unless the store can be read, and can be written as far as is known.
     func ping() async throws
 
     /// Finishes the work that it has accepted. Later calls throw.

@@ -24,7 +24,7 @@ extension Settings {
         // An empty variable is how shells and Compose files leave one unset.
         let variables = variables.filter { $0.key.hasPrefix("HALLMARK_") && !$0.value.isEmpty }
         var given = try (file ?? variables[Self.fileVariable]).map(Self.values(inFile:)) ?? []
-        given += try Self.values(in: variables)
+        given += try values(in: variables)
         given += flags.map { ($0.setting, SettingValue(.string($0.text), place: $0.spelling)) }
         // `environment` applies to the apps that are left once all else is read.
         for (name, value) in given where name != "environment" { try set(name, to: value) }
@@ -51,20 +51,23 @@ extension Settings {
         }
     }
 
-    private static func values(in variables: [String: String]) throws -> [(String, SettingValue)] {
+    private mutating func values(in variables: [String: String]) throws -> [(String, SettingValue)] {
         let prefix = "HALLMARK_"
-        let settings = names + ["environment"]
-        let known =
-            settings.map { $0.uppercased() }
-            + [secretVariable, fileVariable].map { String($0.dropFirst(prefix.count)) }
-        return try variables.sorted { $0.key < $1.key }.compactMap { variable, text in
+        let settings = (Self.names + ["environment"]).map { $0.uppercased() }
+        let known = settings + [Self.secretVariable, Self.fileVariable].map { String($0.dropFirst(prefix.count)) }
+        var values: [(String, SettingValue)] = []
+        for (variable, text) in variables.sorted(by: { $0.key < $1.key }) {
             let name = String(variable.dropFirst(prefix.count))
-            // Other names are not ours to refuse: Kubernetes sets HALLMARK_PORT for a service named hallmark.
-            if !known.contains(name), let meant = Spelling.nearest(to: name, among: known) {
+            if settings.contains(name) {
+                values.append((name.lowercased(), SettingValue(.string(text), place: variable)))
+            }
+            if known.contains(name) { continue }
+            if let meant = Spelling.nearest(to: name, among: known) {
                 throw SettingError("\(variable.printable) is not a setting. Did you mean \(prefix)\(meant)?")
             }
-            return settings.contains(name.lowercased())
-                ? (name.lowercased(), SettingValue(.string(text), place: variable)) : nil
+            // Not ours to refuse: Kubernetes sets HALLMARK_PORT and others for a service named hallmark.
+            ignoredVariables.append(variable)
         }
+        return values
     }
 }

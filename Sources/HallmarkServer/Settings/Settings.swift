@@ -12,6 +12,8 @@ package struct Settings: Sendable, Equatable {
     package var dataFolder = "hallmark-data"
     package var secretFile: String?
     package var trustedProxies: [IPRange] = []
+    /// `HALLMARK_*` variables that mean nothing here, to warn of.
+    package var ignoredVariables: [String] = []
 
     package init() {}
 
@@ -50,7 +52,7 @@ package struct Settings: Sendable, Equatable {
 
     func validate() throws {
         guard !rules.apps.isEmpty else {
-            throw SettingError("No app is set. Pass --app TEAMID.com.example.app, or list apps in a settings file.")
+            throw SettingError("No app is set. Pass --app ABCDE12345.com.example.app, or list apps in a settings file.")
         }
         guard listen != privateListen || listen.port == 0 else {
             throw SettingError("listen and private_listen are both \(listen). Give one of them another port.")

@@ -8,6 +8,7 @@ package final class SQLiteStore: Store {
     let writer: Locked<SQLiteConnection>
     private let reader: Locked<SQLiteConnection>
     private let writeQueue = DispatchQueue(label: "hallmark.sqlite.writer")
+    private let hasFailedToCommit: Locked<Bool>
     let admissions: GroupCommitter<Admission, Admission.Outcome>
 
     /// Makes or migrates the file. `onCommit` learns how many admissions shared each commit.
@@ -21,13 +22,17 @@ package final class SQLiteStore: Store {
         try SQLiteSchema.migrate(connection)
         let writer = Locked(connection)
         self.writer = writer
+        let hasFailedToCommit = Locked(false)
+        self.hasFailedToCommit = hasFailedToCommit
         reader = Locked(try SQLiteConnection(path: path))
         admissions = GroupCommitter(on: writeQueue) { batch in
-            let outcomes = try writer.withLock { connection in
-                try connection.transaction { try batch.map(connection.admit) }
+            let outcomes = Result {
+                try writer.withLock { connection in try connection.transaction { try batch.map(connection.admit) } }
             }
+            hasFailedToCommit.withLock { $0 = (try? outcomes.get()) == nil }
+            let committed = try outcomes.get()
             onCommit(batch.count)
-            return outcomes
+            return committed
         }
     }
 
@@ -45,7 +50,13 @@ package final class SQLiteStore: Store {
         try await write { try $0.forgetChallenges(issuedBefore: time, limit: limit) }
     }
 
-    package func ping() throws { try reader.withLock { _ = try $0.run("SELECT 1 FROM deployment") } }
+    /// It writes only after a commit has failed, to learn whether that has passed.
+    package func ping() async throws {
+        try reader.withLock { _ = try $0.run("SELECT 1 FROM deployment") }
+        guard hasFailedToCommit.withLock({ $0 }) else { return }
+        try await write { _ = try $0.run("UPDATE deployment SET test_root = test_root") }
+        hasFailedToCommit.withLock { $0 = false }
+    }
 
     package func close() async {
         reader.withLock { $0.close() }

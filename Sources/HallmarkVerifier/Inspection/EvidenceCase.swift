@@ -50,7 +50,10 @@ package struct EvidenceCase: Sendable {
             EvidenceKind(rawValue: $0.lowercased())
         }
         guard let kind = named ?? (present.count == 1 ? present[0] : nil) else {
-            throw VerificationError(.malformed, "The case needs one of attestation, assertion and receipt, or a kind.")
+            throw VerificationError(
+                .malformed,
+                "The case needs one of attestation, assertion and receipt, and has \(present.count). With several, name one in kind."
+            )
         }
         guard let evidence = try fields.bytes(kind.rawValue) else {
             throw VerificationError(.malformed, "The case: \(kind.rawValue) is missing.")

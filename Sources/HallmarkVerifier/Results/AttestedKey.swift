@@ -20,6 +20,10 @@ public struct AttestedKey: Sendable {
     /// Why ``receipt`` is nil.
     public internal(set) var receiptError: VerificationError?
 
+    /// Whether the key is from the development environment, or a development-signed build made it. Test this rather
+    /// than ``environment``: such a build can be entitled to production.
+    public var isDevelopment: Bool { environment == .development || build.category == .development }
+
     /// The SHA-256 of each SubjectPublicKeyInfo from the leaf to the root.
     package let chainKeyHashes: [Data]
 }

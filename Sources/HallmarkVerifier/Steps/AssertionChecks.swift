@@ -53,7 +53,7 @@ struct AssertionChecks: Checklist {
         case .signature: try requireSignature()
         case .app: try verifier.requireApp(of: data, stated: nil)
         case .counter: try requireUnusedCounter()
-        case .category: try verifier.requireCategory(of: data)
+        case .category: try verifier.requireCategory(of: data, signedWith: clientDataHash)
         case .bundleVersion: try verifier.requireBundleVersion(of: data)
         }
     }

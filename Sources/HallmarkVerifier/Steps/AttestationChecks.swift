@@ -73,7 +73,7 @@ struct AttestationChecks: Checklist {
         case .counter: try requireUnusedKey()
         case .environment: _ = try acceptedEnvironment()
         case .credential: try requireCredential()
-        case .category: try verifier.requireCategory(of: data)
+        case .category: try verifier.requireCategory(of: data, signedWith: clientDataHash)
         case .bundleVersion: try verifier.requireBundleVersion(of: data)
         }
     }

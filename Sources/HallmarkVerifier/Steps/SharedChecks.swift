@@ -17,7 +17,11 @@ extension AppAttestVerifier {
         return sentence + " Only the prefix differs: another team signed it, or the App ID prefix is not the team ID."
     }
 
-    func requireCategory(of data: AuthenticatorData) throws {
+    func requireCategory(of data: AuthenticatorData, signedWith hash: ClientDataHash) throws {
+        // The signed bytes are the same if the extensions are moved to the front of a hash that is longer than usual.
+        if data.extensionsAreTrusted, data.extensions.build.category == nil, hash.bytes.count > 32 {
+            throw VerificationError(.wrongCategory, "The flags promise a validation category, and there is none.")
+        }
         guard let found = data.trustedBuild.category, !categories.contains(found) else { return }
         let accepted = categories.sorted { $0.rawValue < $1.rawValue }.map(\.description).joined(separator: ", ")
         throw VerificationError(.wrongCategory, "The app's validation category is \(found). Accepted: \(accepted).")

@@ -2,7 +2,7 @@ import Foundation
 
 extension DecodingError {
     /// A sentence that names the field and the fault.
-    func explained(in document: String) -> String {
+    func explained(in document: String, syntaxFault: () -> String) -> String {
         func place(_ path: [any CodingKey]) -> String {
             let field = path.map { $0.intValue.map(String.init) ?? $0.stringValue.printable }.joined(separator: ".")
             return path.isEmpty ? document : "\(document): \(field)"
@@ -15,8 +15,7 @@ extension DecodingError {
         case .dataCorrupted(let context):
             if let fault = context.underlyingError as? Base64Error { return "\(place(context.codingPath)) \(fault)." }
             guard context.codingPath.isEmpty else { return "\(place(context.codingPath)) has an unusable value." }
-            let fault = (context.underlyingError as NSError?)?.userInfo[NSDebugDescriptionErrorKey] as? String
-            return "\(document) is not valid JSON. \((fault ?? "").prefix(200).printable)"
+            return "\(document) is not valid JSON. \(syntaxFault())"
         @unknown default:
             return "\(document) is not valid JSON."
         }

@@ -33,7 +33,7 @@ package enum JSON {
         do {
             return try decoder(isJSON5: isJSON5).decode(type, from: data)
         } catch let error as DecodingError {
-            throw Problem(.malformed, error.explained(in: name))
+            throw Problem(.malformed, error.explained(in: name) { JSONSyntax.fault(in: data, isJSON5: isJSON5) })
         }
     }
 
