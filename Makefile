@@ -1,4 +1,4 @@
-.PHONY: demo build test lint bench setup
+.PHONY: demo build test lint bench simulate setup
 
 demo: build
 	@.build/release/hallmark demo
@@ -19,7 +19,12 @@ lint:
 # CASES names a folder of real captures. Without one, the benchmark uses the stand-in phone.
 CASES ?= $(wildcard ../shared/evidence)
 bench: setup
-	swift run -c release HallmarkBenchmarks $(CASES)
+	swift run -c release HallmarkBenchmarks verifier $(CASES)
+
+INSTALLS ?= 10000
+SEED ?= 1
+simulate: setup
+	swift run -c release HallmarkBenchmarks fleet $(INSTALLS) $(SEED)
 
 setup:
 	@scripts/setup.sh

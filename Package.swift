@@ -42,9 +42,13 @@ let package = Package(
         module("HallmarkEmulator", uses: ["HallmarkTesting"]),
         .executableTarget(
             name: "HallmarkCLI", dependencies: ["HallmarkServer", "HallmarkEmulator"], swiftSettings: settings),
+
+        .target(
+            name: "HallmarkSimulation", dependencies: ["HallmarkServer", "HallmarkTesting", "HallmarkTestSupport"],
+            path: "Benchmarks/Simulation"),
         .executableTarget(
-            name: "HallmarkBenchmarks", dependencies: ["HallmarkVerifier", "HallmarkTesting", "CHallmarkOpenSSL"],
-            path: "Benchmarks", swiftSettings: settings),
+            name: "HallmarkBenchmarks", dependencies: ["HallmarkSimulation", "CHallmarkOpenSSL"],
+            path: "Benchmarks/Runner"),
 
         .target(name: "HallmarkTestSupport", dependencies: ["HallmarkWire"], path: "Tests/Support"),
         tests("WireTests", of: ["HallmarkWire"]),
@@ -54,6 +58,7 @@ let package = Package(
         tests("StorageTests", of: ["HallmarkStorage"]),
         tests("HTTPTests", of: ["HallmarkHTTP"]),
         tests("ServerTests", of: ["HallmarkServer", "HallmarkEmulator"]),
+        tests("ClientTests", of: ["HallmarkClient", "HallmarkSimulation"]),
         tests("CommandTests", of: ["HallmarkCLI"]),
     ]
 )

@@ -20,7 +20,15 @@ package struct HTTPRequest: Sendable {
     package let path: String
     package let headers: HTTPHeaders
     package let peer: IPAddress?
-    package internal(set) var body = Data()
+    package internal(set) var body: Data
+
+    package init(method: String, path: String, headers: HTTPHeaders, peer: IPAddress?, body: Data = Data()) {
+        self.method = method
+        self.path = path
+        self.headers = headers
+        self.peer = peer
+        self.body = body
+    }
 }
 
 package struct HTTPResponse: Sendable {

@@ -1,17 +1,25 @@
 import Foundation
-import HallmarkCore
-import HallmarkHTTP
+package import HallmarkCore
+package import HallmarkHTTP
 import HallmarkWire
 
 /// What apps call.
-struct PublicRoutes: Sendable {
+package struct PublicRoutes: Sendable {
     let service: Service
     let trustedProxies: [IPRange]
     let log: Log
 
     private static let keyCacheSeconds = 300
 
-    var endpoints: [Router.Endpoint] {
+    package init(service: Service, trustedProxies: [IPRange], log: Log) {
+        self.service = service
+        self.trustedProxies = trustedProxies
+        self.log = log
+    }
+
+    package var responder: any HTTPResponder { Router(endpoints: endpoints, log: log) }
+
+    private var endpoints: [Router.Endpoint] {
         [
             .init(method: "POST", path: Route.challenge) { _ in try HTTPResponse(json: service.challenge()) },
             .init(method: "POST", path: Route.register) {

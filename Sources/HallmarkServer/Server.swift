@@ -40,7 +40,7 @@ package final class Server: Sendable {
         var limits = HTTPLimits(headerBytes: Limits.headers, bodyBytes: Limits.body)
         let publicRoutes = PublicRoutes(service: service, trustedProxies: settings.trustedProxies, log: log)
         publicListener = try HTTPServer(
-            socket: publicSocket, limits: limits, responder: Router(endpoints: publicRoutes.endpoints, log: log))
+            socket: publicSocket, limits: limits, responder: publicRoutes.responder)
         limits.connections = 1000
         let privateRoutes = PrivateRoutes(store: store, isStopping: isStopping)
         do {

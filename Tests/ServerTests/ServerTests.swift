@@ -114,6 +114,31 @@ struct ServerTests {
         }
     }
 
+    @Test func configurationIsServedAndReportsAreTaken() async throws {
+        try await run { server in
+            let config = try await RawSocket.request(
+                "GET", "/v1/config?bundle_id=a&os_version=26.1", port: server.address.port)
+            let defaults =
+                #"{"enabled":true,"expires_in":3600,"jitter_max":1800,"jitter_min":60,"keys_per_day":3,"max_retries":5,"#
+                + #""refresh_after":1200,"rollout_percent":100}"#
+            #expect(config.body.text == defaults)
+
+            func report(_ count: Int, code: String = "invalidKey") async throws -> RawReply {
+                let event = DeviceReport.Event(
+                    stage: "attest", outcome: "failed", code: code, milliseconds: 9, keyHash: "ab")
+                let body = try JSON.encode(
+                    DeviceReport(bundleID: "a", device: newApp().device, events: Array(repeating: event, count: count)))
+                return try await RawSocket.request("POST", "/v1/reports", port: server.address.port, body: body)
+            }
+            #expect(try await report(50).status == 202)
+            #expect(
+                try JSONValue(parsing: #require(log.withLock { $0.last }).bytes)["failures"]?.text
+                    == "attest:invalidKey")
+            try expectProblem(await report(51), 400, "malformed", "stop")
+            try expectProblem(await report(1, code: String(repeating: "x", count: 65)), 413, "too_large", "stop")
+        }
+    }
+
     @Test func publishedKeysArePublicAndCacheable() async throws {
         try await run { server in
             let reply = try await RawSocket.request("GET", "/.well-known/jwks.json?x", port: server.address.port)

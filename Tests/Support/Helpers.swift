@@ -21,6 +21,8 @@ package final class TestClock: Sendable {
     package var now: Date { time.withLock { $0 } }
 
     package func advance(_ seconds: TimeInterval) { time.withLock { $0 += seconds } }
+
+    package func advance(to moment: Date) { time.withLock { $0 = max($0, moment) } }
 }
 
 /// A folder that is deleted along with this object.

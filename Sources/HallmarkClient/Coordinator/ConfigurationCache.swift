@@ -5,7 +5,7 @@ import HallmarkWire
 actor ConfigurationCache {
     struct Entry: Sendable, Codable, Equatable {
         let configuration: RemoteConfiguration
-        let life: Span
+        let life: Period
         let version: String
     }
 
@@ -16,7 +16,7 @@ actor ConfigurationCache {
 
     private var entry: Entry?
     private var hasLoaded = false
-    private var pauseAfterFailure: Span?
+    private var pauseAfterFailure: Period?
     private var fetch: Task<Void, Never>?
 
     /// A caller may be waiting behind it.
@@ -58,12 +58,12 @@ actor ConfigurationCache {
             let fetched = try? await events.run(
                 .configuration, within: Self.deadline, { try await provider.configuration() })
         else {
-            pauseAfterFailure = Span(start: events.clock.now, seconds: 60)
+            pauseAfterFailure = Period(start: events.clock.now, seconds: 60)
             return
         }
         let configuration = Self.madeSafe(fetched)
         let new = Entry(
-            configuration: configuration, life: Span(start: events.clock.now, seconds: configuration.expiresIn),
+            configuration: configuration, life: Period(start: events.clock.now, seconds: configuration.expiresIn),
             version: version)
         entry = new
         _ = try? saved.update { $0 = new }

@@ -141,7 +141,7 @@ extension Coordinator: EvidenceSource {
                 let reply = try await parts.events.run(.challenge, within: KeyUser.Deadline.relyingParty) {
                     try await service.challenge()
                 }
-                challenge = (reply.challenge, Span(start: asked, seconds: Double(reply.expiresIn) * 0.8))
+                challenge = (reply.challenge, Period(start: asked, seconds: Double(reply.expiresIn) * 0.8))
                 return reply.challenge
             }
         challengeFetch = fetch

@@ -75,7 +75,7 @@ extension Coordinator {
                 let age =
                     refresh.signalsMayHaveChanged
                     ? Self.signalPause : min(configuration.refreshAfter, token.life.seconds / 2)
-                return Span(start: token.life.start, seconds: max(age, 30)).remaining(at: now)
+                return Period(start: token.life.start, seconds: max(age, 30)).remaining(at: now)
             } ?? 0
         let spread = configuration.jitterMaximum - configuration.jitterMinimum
         let jitter = refresh.signalsMayHaveChanged ? 0 : configuration.jitterMinimum + spread * parts.options.random()

@@ -6,7 +6,7 @@ actor Coordinator {
     let keys: KeyUser
     let parts: Parts
     var refresh = RefreshState()
-    var challenge: (text: String, life: Span)?
+    var challenge: (text: String, life: Period)?
     var challengeFetch: Task<String, any Error>?
 
     private(set) var held: Credential?
@@ -18,7 +18,7 @@ actor Coordinator {
     private var condemnedKey: String?
     /// Once Apple has said so, it is not asked again in this launch.
     private var unsupported: HallmarkError?
-    private var pauseOnDiscarding: Span?
+    private var pauseOnDiscarding: Period?
 
     init(account: String?, parts: Parts) {
         self.parts = parts
@@ -69,7 +69,7 @@ actor Coordinator {
         // A guard that refuses every token must not turn each request into a renewal.
         let now = parts.clock.now
         guard (pauseOnDiscarding?.remaining(at: now) ?? 0) == 0 else { return false }
-        pauseOnDiscarding = Span(start: now, seconds: 30)
+        pauseOnDiscarding = Period(start: now, seconds: 30)
         let discarded = held?.token
         held?.token = nil
         _ = try? keys.record.update { if $0.token == discarded { $0.token = nil } }

@@ -94,7 +94,7 @@ struct Enrolment {
         try record.update { state in
             guard state.pending?.key.id == key.id, state.pending?.attestation == nil else { return }
             state.pending?.clientData = clientData
-            state.pending?.clientDataLife = Span(start: parts.clock.now, seconds: Self.clientDataSeconds)
+            state.pending?.clientDataLife = Period(start: parts.clock.now, seconds: Self.clientDataSeconds)
         }
     }
 

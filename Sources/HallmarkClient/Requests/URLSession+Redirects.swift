@@ -6,20 +6,31 @@ import FoundationNetworking
 
 extension URLSession {
     /// `redirect` returns the request to follow a redirect with, or nil to stop there.
-    func data(for request: URLRequest, redirect: @escaping @Sendable (URLRequest) async -> URLRequest?) async throws
-        -> (Data, URLResponse)
-    {
-        let delegate = RedirectDelegate(redirect)
-        #if canImport(FoundationNetworking)
-        // On Linux, cancelling a task as the request starts can crash the process.
-        return try await Race().run { try await self.data(for: request, delegate: delegate) }
-        #else
-        return try await data(for: request, delegate: delegate)
+    ///
+    /// On Linux `data(for:delegate:)` follows redirects without asking its delegate. A task made this way asks everywhere, so
+    /// the code that keeps evidence from other hosts is the code that is tested.
+    func data(
+        for request: URLRequest, redirect: @escaping @Sendable (URLRequest) async -> URLRequest?
+    ) async throws -> (Data, URLResponse) {
+        try Task.checkCancellation()
+        let outcome = Race<(Data, URLResponse)>()
+        let task = dataTask(with: request) { body, response, error in
+            guard error == nil, let response else {
+                return outcome.finish(.failure(error ?? URLError(.badServerResponse)))
+            }
+            outcome.finish(.success((body ?? Data(), response)))
+        }
+        task.delegate = RedirectDelegate(redirect)
+        // On Linux, cancelling a task as it starts can crash the process, so there it is left to finish.
+        #if !canImport(FoundationNetworking)
+        defer { task.cancel() }
         #endif
+        task.resume()
+        return try await outcome.value()
     }
 }
 
-/// A task's own delegate. The session's still gets everything else, such as pinning.
+/// A task's own delegate. The session's still gets what this does not implement, such as pinning.
 private final class RedirectDelegate: NSObject, URLSessionTaskDelegate, Sendable {
     private let redirect: @Sendable (URLRequest) async -> URLRequest?
 

@@ -24,7 +24,7 @@ extension Refusal {
     /// The headers come first, since they are all that some proxies pass on.
     init?(_ reply: ServiceReply, mayCostKey: Bool) {
         let body =
-            reply.body.count <= Limits.body ? try? JSON.decode(Body.self, from: reply.body, name: "The reply") : nil
+            try? JSON.decode(Body.self, from: reply.body, name: "The reply")
         guard let named = reply[HeaderName.action] ?? body?.action else { return nil }
         let code = reply[HeaderName.error] ?? body?.code ?? "unknown"
         self.init(

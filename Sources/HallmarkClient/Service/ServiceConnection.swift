@@ -112,7 +112,7 @@ struct ServiceConnection: AttestationRelyingParty, AssertionRelyingParty, Config
     }
 
     private func read<Value: Decodable>(_ body: Data) throws -> Value {
-        guard body.count <= Limits.body, let value = try? JSON.decode(Value.self, from: body, name: "The reply") else {
+        guard let value = try? JSON.decode(Value.self, from: body, name: "The reply") else {
             throw UnusableReply(status: 200)
         }
         return value

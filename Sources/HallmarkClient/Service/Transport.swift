@@ -1,4 +1,5 @@
 package import Foundation
+import HallmarkWire
 
 #if canImport(FoundationNetworking)
 import FoundationNetworking
@@ -12,8 +13,8 @@ package struct ServiceCall: Sendable {
 }
 
 package struct ServiceReply: Sendable {
-    let status: Int
-    let body: Data
+    package let status: Int
+    package let body: Data
     private let headers: [String: String]
 
     package init(status: Int, headers: [String: String] = [:], body: Data = Data()) {
@@ -41,6 +42,7 @@ struct SessionTransport: Transport {
         request.setValue(call.contentType, forHTTPHeaderField: "Content-Type")
         // The service never redirects, and evidence must not follow whatever does.
         let (body, response) = try await session.data(for: request) { _ in nil }
+        guard body.count <= Limits.body else { throw URLError(.dataLengthExceedsMaximum) }
         let reply = response as? HTTPURLResponse
         var headers: [String: String] = [:]
         for (name, value) in reply?.allHeaderFields ?? [:] { headers["\(name)"] = "\(value)" }

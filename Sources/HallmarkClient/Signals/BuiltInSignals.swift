@@ -20,7 +20,8 @@ public struct BuiltInSignals: SignalSource {
     private let expectedBundleIDs: Set<String>
 
     private static let hookingLibraries = [
-        "frida", "substrate", "substitute", "libhooker", "ellekit", "cycript", "sslkillswitch", "tweakinject",
+        "fridagadget", "frida-", "substrate", "libsubstitute", "libhooker", "ellekit", "cycript", "sslkillswitch",
+        "tweakinject",
     ]
     private static let jailbreakPaths = [
         "/var/jb", "/Applications/Cydia.app", "/Applications/Sileo.app", "/Library/MobileSubstrate", "/usr/sbin/sshd",

@@ -4,7 +4,7 @@ import Foundation
 struct Backoff: Sendable, Codable, Equatable {
     let failures: Int
     let error: HallmarkError
-    private let wait: Span
+    private let wait: Period
     /// The app and OS that failed. An update may be the cure, so it ends the wait.
     private let version: String
 
@@ -20,7 +20,7 @@ struct Backoff: Sendable, Codable, Equatable {
         let ceiling = min(first * pow(2, Double(min(failures, 20) - 1)), longest)
         // The budget's wait is not ours to sit out: the old key may work again before then.
         let asked = error.reason == .keyBudgetSpent ? 0 : error.retryAfter ?? 0
-        wait = Span(start: now, seconds: max(asked, ceiling * (1 + random) / 2))
+        wait = Period(start: now, seconds: max(asked, ceiling * (1 + random) / 2))
     }
 
     func remaining(for currentVersion: String, at now: Date) -> TimeInterval {
@@ -30,7 +30,8 @@ struct Backoff: Sendable, Codable, Equatable {
     /// The failure, with how long is still to wait.
     func error(at now: Date) -> HallmarkError {
         var error = error
-        error.retryAfter = Span(start: wait.start, seconds: max(wait.seconds, error.retryAfter ?? 0)).remaining(at: now)
+        error.retryAfter = Period(start: wait.start, seconds: max(wait.seconds, error.retryAfter ?? 0)).remaining(
+            at: now)
         return error
     }
 }

@@ -4,9 +4,9 @@ import Foundation
 struct Doubts: Sendable, Codable, Equatable {
     private var systemFailures = 0
     /// Runs from the first of them.
-    private var systemFailureGrace: Span?
+    private var systemFailureGrace: Period?
     /// Set by a `reattest` that came with a wait.
-    private var reprieve: Span?
+    private var reprieve: Period?
 
     /// A dead key can fail in this vague way for ever, but so can a good one for a moment.
     private static let systemFailureLimit = 3
@@ -16,7 +16,7 @@ struct Doubts: Sendable, Codable, Equatable {
     mutating func condemn(after error: HallmarkError, at now: Date) -> Bool {
         if error.action == .reattest {
             if let reprieve { return reprieve.remaining(at: now) == 0 }
-            reprieve = error.retryAfter.map { Span(start: now, seconds: $0) }
+            reprieve = error.retryAfter.map { Period(start: now, seconds: $0) }
             return reprieve == nil
         }
         guard error.reason == .apple else { return false }
@@ -26,7 +26,7 @@ struct Doubts: Sendable, Codable, Equatable {
         case PlatformError.serverUnavailable?:
             return false
         default:
-            let grace = systemFailureGrace ?? Span(start: now, seconds: Self.graceSeconds)
+            let grace = systemFailureGrace ?? Period(start: now, seconds: Self.graceSeconds)
             systemFailureGrace = grace
             systemFailures = min(systemFailures, Self.systemFailureLimit - 1) + 1
             return systemFailures == Self.systemFailureLimit && grace.remaining(at: now) == 0

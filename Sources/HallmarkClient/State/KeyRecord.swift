@@ -24,7 +24,7 @@ struct PendingKey: Sendable, Codable, Equatable {
     /// The app and OS that made it.
     let madeBy: String
     var clientData: Data?
-    var clientDataLife: Span?
+    var clientDataLife: Period?
     var attestation: Data?
 }
 
@@ -39,12 +39,12 @@ struct Key: Sendable, Codable, Equatable {
 
 struct HeldToken: Sendable, Codable, Equatable {
     let value: String
-    let life: Span
+    let life: Period
     let serverTime: Double?
 
     init(_ token: Hallmark.Token, receivedAt now: Date) {
         value = token.value
-        life = Span(start: now, seconds: token.expiresIn.clamped(to: 0...1e7))
+        life = Period(start: now, seconds: token.expiresIn.clamped(to: 0...1e7))
         serverTime = token.serverTime?.clamped(to: 0...1e11)
     }
 

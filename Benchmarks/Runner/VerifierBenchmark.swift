@@ -3,27 +3,17 @@ import Foundation
 import HallmarkVerifier
 
 /// Measures the verifier against the signature checks that it cannot avoid.
-///
-/// Its one optional argument is a folder of real cases. It exits with 1 if a target is missed.
-@main
-enum Main {
-    static func main() {
-        do {
-            let folder = CommandLine.arguments.dropFirst().first
-            let samples = try folder.map(Sample.all) ?? Sample.emulated(phones: 12)
-            print(
-                "\(folder == nil ? "Emulated" : "Real") evidence, \(String(cString: OpenSSL_version(OPENSSL_VERSION)))")
-            let results = try [
-                measure("Assertion", samples.filter { $0.kind == .assertion }, curve: "P-256", passes: 10, target: 1.3),
-                measure(
-                    "Attestation with receipt", samples.filter { $0.kind == .attestation }, curve: "P-384", passes: 1,
-                    target: 2.5),
-            ]
-            exit(results.allSatisfy { $0 } ? 0 : 1)
-        } catch {
-            print("The benchmark failed: \(error)")
-            exit(1)
-        }
+enum VerifierBenchmark {
+    /// `folder` holds real cases. Returns whether the targets are met.
+    static func run(folder: String?) throws -> Bool {
+        let samples = try folder.map(Sample.all) ?? Sample.emulated(phones: 12)
+        print("\(folder == nil ? "Emulated" : "Real") evidence, \(String(cString: OpenSSL_version(OPENSSL_VERSION)))")
+        return try [
+            measure("Assertion", samples.filter { $0.kind == .assertion }, curve: "P-256", passes: 10, target: 1.3),
+            measure(
+                "Attestation with receipt", samples.filter { $0.kind == .attestation }, curve: "P-384", passes: 1,
+                target: 2.5),
+        ].allSatisfy { $0 }
     }
 
     private static func measure(_ title: String, _ samples: [Sample], curve: String, passes: Int, target: Double) throws

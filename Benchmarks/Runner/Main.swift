@@ -1,0 +1,29 @@
+import Foundation
+import HallmarkSimulation
+
+/// Exits with 1 if a target is missed.
+@main
+enum Main {
+    static func main() async {
+        let words = Array(CommandLine.arguments.dropFirst())
+        do {
+            if words.first == "verifier" { exit(try VerifierBenchmark.run(folder: words.dropFirst().first) ? 0 : 1) }
+            guard words.count == 3, words[0] == "fleet", let installs = Int(words[1]), installs > 0,
+                let seed = UInt64(words[2])
+            else { throw BenchmarkError(description: "the arguments are `verifier [FOLDER]` or `fleet INSTALLS SEED`") }
+            exit(try await simulate(installs: installs, seed: seed) ? 0 : 1)
+        } catch {
+            print("The benchmark failed: \(error)")
+            exit(1)
+        }
+    }
+
+    private static func simulate(installs: Int, seed: UInt64) async throws -> Bool {
+        let month = try await MonthOfFaults(installs: installs, seed: seed).run()
+        print(month)
+        let spread = try await HerdAfterOutage(installs: installs, seed: seed, hasJitter: true).run()
+        let bunched = try await HerdAfterOutage(installs: installs, seed: seed, hasJitter: false).run()
+        print("After an outage, with jitter: \(spread)\nWith jitter off: \(bunched)")
+        return month.brokenPromises.isEmpty && spread.busiestMinute * 5 <= bunched.busiestMinute
+    }
+}

@@ -1,0 +1,72 @@
+import Foundation
+import HallmarkClient
+import HallmarkTestSupport
+
+/// The service is down for 40 minutes. Then a notification brings most of the fleet to the foreground at once.
+///
+/// No app asks for a token, so every renewal that is counted is a background refresh.
+package struct HerdAfterOutage {
+    package struct Report: CustomStringConvertible {
+        package let refreshes: Int
+        package let busiestMinute: Int
+
+        package var description: String { "\(refreshes) refreshes, \(busiestMinute) in the busiest minute" }
+    }
+
+    private let count: Int
+    private let seed: UInt64
+    private let hasJitter: Bool
+
+    package init(installs: Int, seed: UInt64, hasJitter: Bool) {
+        count = installs
+        self.seed = seed
+        self.hasJitter = hasJitter
+    }
+
+    package func run() async throws -> Report {
+        let world = try await World()
+        var configuration = RemoteConfiguration()
+        if !hasJitter { (configuration.jitterMinimum, configuration.jitterMaximum) = (0, 0) }
+        world.configuration.withLock { $0 = configuration }
+
+        let (agenda, start) = (Agenda(clock: world.clock), world.clock.now)
+        let outage = start + 6 * hour..<start + 6 * hour + 40 * minute
+        let minutes = Locked<[Int: Int]>([:])
+        var random = SeededRandom(seed: seed)
+        for _ in 0..<count {
+            let phone = Phone(in: world, seed: random.next())
+            phone.state.withLock { state in
+                state.faults = { step in
+                    guard case .call = step, outage.contains(world.clock.now) else { return nil }
+                    return .reply(ServiceReply(status: 503))
+                }
+                state.onReply = { call, _ in
+                    let since = world.clock.now.timeIntervalSince(outage.upperBound)
+                    if call.url.path == Route.renew, since >= 0 {
+                        minutes.withLock { $0[Int(since / minute), default: 0] += 1 }
+                    }
+                }
+            }
+            let process = phone.launch { $0.sendsReports = false }
+            agenda.at(start + random.seconds(0...6 * hour - minute)) {
+                await process.move(toForeground: false)
+                await process.hallmark.started()
+                _ = try await process.hallmark.token()
+            }
+            // A tenth sit through the outage, and a further half answer the notification.
+            let share = random.seconds(0...100)
+            let opening =
+                share < 10
+                ? outage.lowerBound + random.seconds(0...40 * minute)
+                : outage.upperBound + random.seconds(0...2 * minute)
+            let closing = outage.upperBound + random.seconds(5 * minute...45 * minute)
+            guard share < 60 else { continue }
+            agenda.at(opening) { [unowned agenda] in
+                await process.move(toForeground: true)
+                agenda.followTimers(of: process, until: closing)
+            }
+        }
+        try await agenda.run()
+        return minutes.withLock { Report(refreshes: $0.values.reduce(0, +), busiestMinute: $0.values.max() ?? 0) }
+    }
+}

@@ -1,0 +1,169 @@
+import Foundation
+import HallmarkClient
+import HallmarkTestSupport
+
+#if canImport(FoundationNetworking)
+import FoundationNetworking
+#endif
+
+/// One user's month, and the facts by which the SDK is judged. They are seen from outside the SDK.
+///
+/// The agenda runs one thing at a time, so its state needs no lock.
+final class Install: @unchecked Sendable {
+    private let phone: Phone
+    private let agenda: Agenda
+    private let weather: Weather
+    private var random: SeededRandom
+    private var process: AppProcess?
+    private var isLocked = false
+    /// Apple refuses its every key until the faults stop.
+    private let isShunned: Bool
+
+    let isCapable: Bool
+    private(set) var grants = 0
+    private(set) var keysLostWithoutCause = 0
+    /// How long the first token took once the faults had stopped.
+    private(set) var waitAfterCalm: TimeInterval?
+    private var instanceID: String?
+    private var hasCauseForNewKey = false
+    /// A reinstall starts the budget afresh, and the SDK cannot see through a change of the clock.
+    private var budgetResets: [Date] = []
+    private var firstKeyNumbers: Set<Int> = [0]
+
+    private var now: Date { agenda.clock.now }
+
+    init(number: Int, in world: World, agenda: Agenda, weather: Weather, seed: UInt64) {
+        self.agenda = agenda
+        self.weather = weather
+        random = SeededRandom(seed: seed)
+        phone = Phone(in: world, seed: random.next())
+        isCapable = number % 50 != 49
+        isShunned = number % 200 == 1
+        if !isCapable { weather.note("unsupported phone") }
+        if isShunned { weather.note("phone whose every key Apple refuses") }
+        phone.state.withLock { state in
+            state.isSupported = isCapable
+            state.faults = { [weak self] in self?.fault(in: $0) }
+            state.onReply = { [weak self] in self?.observe($1, to: $0) }
+        }
+    }
+
+    var keysAttested: Int { phone.state.withLock { $0.attested.count } }
+
+    /// The most keys in any 24 true hours, leaving out an install's first.
+    var mostKeysInADay: Int {
+        let times = phone.state.withLock { $0.attested }.enumerated().filter { !firstKeyNumbers.contains($0.offset) }
+            .map(\.element.time)
+        return times.map { first in
+            let end = min(first + day, budgetResets.first { $0 > first } ?? .distantFuture)
+            return times.count { $0 >= first && $0 < end }
+        }.max() ?? 0
+    }
+
+    func planMonth() {
+        planSession(at: weather.start + random.seconds(0...10 * day))
+        agenda.at(weather.calm + random.seconds(hour...12 * hour)) { [self] in try await askUntilServed(since: now) }
+    }
+
+    func noteDatabaseRestore() throws {
+        guard let instanceID, try phone.world.instance(instanceID) == nil else { return }
+        weather.note("key lost with the database")
+        hasCauseForNewKey = true
+    }
+
+    private func planSession(at time: Date) {
+        guard time < weather.calm else { return }
+        agenda.at(time) { [self] in
+            let end = now + random.seconds(minute...20 * minute)
+            await misfortunes()
+            let process = await open()
+            // The app asks as it opens, and twice more if it must.
+            for delay in [0, 15, 45] as [TimeInterval] {
+                agenda.at(now + delay) { [self] in
+                    if process.isAlive { _ = try await hasGoodToken(process) }
+                    isLocked = false
+                    agenda.followTimers(of: process, until: end)
+                }
+            }
+            agenda.at(end) { await process.move(toForeground: false) }
+            planSession(at: end + random.seconds(10 * minute...(isShunned ? 6 * hour : 2 * day)))
+        }
+    }
+
+    private func misfortunes() async {
+        if random.chance(50) { process?.kill() }
+        if weather.strikes("reinstall", 0.5, &random) { replaceInstall(keepingKeychain: true) }
+        if weather.strikes("restore to a new phone", 0.3, &random) {
+            replaceInstall(keepingKeychain: random.chance(50))
+        }
+        if weather.strikes("key that rots", 0.1, &random) {
+            phone.rotKeys()
+            hasCauseForNewKey = true
+        }
+        if weather.strikes("clock set wrong", 1, &random) {
+            let error = random.seconds(-2 * day...2 * day)
+            phone.state.withLock { $0.clockError = error }
+            budgetResets.append(now)
+        }
+        isLocked = weather.strikes("launch with a locked keychain", 2, &random)
+    }
+
+    private func replaceInstall(keepingKeychain: Bool) {
+        process?.kill()
+        phone.device.reinstall()
+        if !keepingKeychain { phone.device.keychain.erase() }
+        hasCauseForNewKey = true
+        budgetResets.append(now)
+        firstKeyNumbers.insert(keysAttested)
+    }
+
+    private func open() async -> AppProcess {
+        if let process, process.isAlive {
+            await process.move(toForeground: true)
+            return process
+        }
+        let launched = phone.launch()
+        process = launched
+        await launched.hallmark.started()
+        return launched
+    }
+
+    /// The app sends a request each minute. Its user does nothing else.
+    private func askUntilServed(since start: Date) async throws {
+        if try await hasGoodToken(open()) {
+            waitAfterCalm = now.timeIntervalSince(start)
+            return
+        }
+        guard isCapable, now < weather.end else { return }
+        agenda.at(now + minute) { [self] in try await askUntilServed(since: start) }
+    }
+
+    /// Plays the guard, which knows the true time.
+    private func hasGoodToken(_ process: AppProcess) async throws -> Bool {
+        for _ in 0..<2 {
+            guard let token = try? await process.hallmark.token() else { return false }
+            if try phone.world.claims(of: token.value).exp > now.unixSeconds { return true }
+            let headers = [HeaderName.action: "renew", HeaderName.error: "token_expired"]
+            guard let url = URL(string: "https://api.example.com"),
+                let refusal = HTTPURLResponse(url: url, statusCode: 403, httpVersion: nil, headerFields: headers),
+                await process.hallmark.handle(refusal, sentWith: [HeaderName.token: token.value])
+            else { return false }
+        }
+        return false
+    }
+
+    private func fault(in step: Step) -> Fault? {
+        if isLocked, step == .read || step == .write { return .fail(TestFailure("errSecInteractionNotAllowed")) }
+        if isShunned, step == .attest, now < weather.calm { return .fail(PlatformError.invalidKey) }
+        return weather.fault(in: step, at: now, &random)
+    }
+
+    private func observe(_ reply: ServiceReply, to call: ServiceCall) {
+        guard [Route.register, Route.renew].contains(call.url.path), reply.status == 200,
+            let grant = try? JSON.decode(Grant.self, from: reply.body, name: "The grant")
+        else { return }
+        grants += 1
+        if let instanceID, instanceID != grant.instanceID, !hasCauseForNewKey { keysLostWithoutCause += 1 }
+        (instanceID, hasCauseForNewKey) = (grant.instanceID, false)
+    }
+}

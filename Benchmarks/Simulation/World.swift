@@ -1,0 +1,85 @@
+import Foundation
+import HallmarkClient
+import HallmarkCore
+import HallmarkCrypto
+import HallmarkHTTP
+import HallmarkServer
+import HallmarkStorage
+import HallmarkTestSupport
+import HallmarkTesting
+import HallmarkVerifier
+
+/// True time, and the service's real routes, core and database, with no sockets between them and the phones.
+package final class World: Sendable {
+    package let clock = TestClock()
+    package let authority: TestAuthority
+    /// Answers `/v1/config` in the service's place.
+    package let configuration = Locked<RemoteConfiguration?>(nil)
+
+    private let folder: TemporaryFolder
+    private let running = Locked<(store: SQLiteStore, responder: any HTTPResponder)?>(nil)
+
+    package init() async throws {
+        authority = try TestAuthority()
+        folder = try TemporaryFolder()
+        try await restart()
+    }
+
+    package func restart(_ adjust: (inout ServiceRules) -> Void = { _ in }) async throws {
+        await stop()
+        var rules = ServiceRules()
+        rules.urls = [ServiceURL(serviceAddress)]
+        rules.apps = [App(id: appID)]
+        adjust(&rules)
+        let store = try SQLiteStore(path: folder["db"])
+        let service = try await Service(
+            rules: rules, roots: .test(rootPEM: authority.rootPEM),
+            secret: MasterSecret(String(repeating: "s", count: 32), source: "the world"),
+            store: store, clock: { [clock] in clock.now })
+        running.withLock {
+            $0 = (store, PublicRoutes(service: service, trustedProxies: [], log: Log { _ in }).responder)
+        }
+    }
+
+    package func backUpDatabase() async throws { try await copy("db", to: "backup") }
+
+    package func restoreDatabase() async throws { try await copy("backup", to: "db") }
+
+    package func instance(_ id: String) throws -> Instance? {
+        try InstanceID(hex: id).flatMap { id in try running.withLock { try $0?.store.instance(id) } }
+    }
+
+    package func claims(of token: String) throws -> TokenClaims {
+        try JSON.decode(TokenClaims.self, from: JWS(parsing: token.bytes, name: "The token").payload, name: "The token")
+    }
+
+    func answer(_ call: ServiceCall) async throws -> ServiceReply {
+        if call.url.path == Route.config, let chosen = configuration.withLock({ $0 }) {
+            return ServiceReply(status: 200, body: try JSON.encode(chosen))
+        }
+        guard let responder = running.withLock({ $0?.responder }) else { return ServiceReply(status: 502) }
+        let request = HTTPRequest(
+            method: call.method, path: call.url.path, headers: ["Content-Type": call.contentType ?? ""], peer: nil,
+            body: call.body ?? Data())
+        let response = await responder.respond(to: request)
+        return ServiceReply(
+            status: response.status, headers: Dictionary(response.headers.fields.map { ($0, $1) }) { $1 },
+            body: response.body)
+    }
+
+    private func stop() async {
+        await running.withLock { running in
+            defer { running = nil }
+            return running?.store
+        }?.close()
+    }
+
+    private func copy(_ source: String, to target: String) async throws {
+        await stop()
+        try? FileManager.default.removeItem(atPath: folder[target])
+        try FileManager.default.copyItem(atPath: folder[source], toPath: folder[target])
+        try await restart()
+    }
+}
+
+package let serviceAddress = "https://attest.example.com"

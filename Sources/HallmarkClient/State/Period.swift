@@ -1,0 +1,15 @@
+import Foundation
+
+/// A span of the device's time, which can be saved.
+struct Period: Sendable, Codable, Equatable {
+    let start: Date
+    let seconds: TimeInterval
+
+    /// Once the clock is set back nothing can be told, and the span counts as over: a wait or a token must not last
+    /// until the clock catches up.
+    func remaining(at now: Date) -> TimeInterval {
+        let elapsed = now.timeIntervalSince(start)
+        // Rounding must not leave a sliver for a caller that waited exactly as long as it was told.
+        return elapsed < -1 || seconds - elapsed < 0.001 ? 0 : seconds - elapsed
+    }
+}

@@ -1,0 +1,135 @@
+import Foundation
+import HallmarkClient
+import HallmarkSimulation
+import HallmarkTestSupport
+import HallmarkTesting
+import Testing
+
+struct DeadKeyTests {
+    let rig: Rig
+
+    init() async throws { rig = try await Rig() }
+
+    @Test(arguments: [PlatformError.invalidInput, .invalidKey])
+    func aKeyThatDidNotSurviveAReinstallIsReplacedInTheSameCall(error: PlatformError) async throws {
+        let old = try await rig.enrolLongAgo()
+        rig.phone.device.reinstall()
+        rig.inject(.fail(error), at: .assert)
+        #expect(try await rig.instance() != old)
+        #expect(rig.count(.generateKey) == 2)
+    }
+
+    @Test func oneSystemFailureKeepsTheKeyAndSoDoesABurst() async throws {
+        let key = try await rig.enrolLongAgo()
+        rig.inject(.fail(PlatformError.unknownSystemFailure), at: .assert, times: 5)
+        for _ in 0..<5 { try await rig.pass(#require(rig.failure().retryAfter)) }
+        #expect(try await rig.instance() == key)
+
+        rig.pass(3600)
+        rig.inject(.fail(PlatformError.unknownSystemFailure), at: .assert)
+        try await rig.pass(#require(rig.failure().retryAfter))
+        #expect(try await rig.instance() == key, "Success wiped the slate.")
+    }
+
+    @Test func systemFailuresThatPersistAcrossLaunchesReplaceIt() async throws {
+        let old = try await rig.enrolLongAgo()
+        rig.phone.rotKeys()
+        for _ in 0..<2 {
+            #expect(try await rig.failure().appleCode == 0)
+            rig.pass(200)
+        }
+        #expect(try await rig.instance() != old)
+    }
+
+    @Test func whenEveryFreshKeyFailsTheBudgetEndsTheLoopAcrossLaunches() async throws {
+        rig.inject(.fail(PlatformError.invalidKey), at: .attest, times: .max)
+        for keys in 1...4 {
+            let error = try await rig.failure()
+            #expect(error.appleCode == 3 && rig.count(.generateKey) == keys)
+            rig.pass(try #require(error.retryAfter))
+        }
+        rig.heal()
+        let spent = try await rig.failure()
+        #expect(spent.reason == .keyBudgetSpent && spent.isRetryable && rig.count(.generateKey) == 4)
+        let wait = try #require(spent.retryAfter)
+        #expect((85_000..<86_400).contains(wait))
+        rig.pass(wait + 1)
+        try await rig.instance()
+    }
+
+    @Test func theFirstKeyOfEachAccountIsOutsideTheBudgetButNotAfterForgetting() async throws {
+        rig.configure { $0.keysPerDay = 1 }
+        let app = rig.phone.launch()
+        var instances: Set<String> = []
+        for name in ["a", "b", "c"] { instances.insert(try await rig.instance(app.hallmark.account(name))) }
+        #expect(try instances.compactMap { try rig.world.instance($0)?.enrolment.account }.sorted() == ["a", "b", "c"])
+
+        try await app.hallmark.account("a").forget()
+        #expect(try await !instances.contains(rig.instance(app.hallmark.account("a"))))
+        #expect(try await instances.contains(rig.instance(app.hallmark.account("b"))))
+        try await app.hallmark.account("a").forget()
+        #expect(try await rig.failure(app.hallmark.account("a")).reason == .keyBudgetSpent)
+        #expect(try await rig.failure(app.hallmark.account(String(repeating: "x", count: 257))).reason == .misuse)
+    }
+
+    @Test func aTestFlightBuildReplacesTheDevelopmentKeyThatItInherited() async throws {
+        let old = try await rig.enrolLongAgo()
+        rig.inject(.refusal("wrong_environment", "reattest"), at: .renew)
+        #expect(try await rig.instance() != old)
+        #expect(rig.count(.generateKey) == 2)
+    }
+
+    @Test func anAttestationThatAnEarlierBuildLeftIsGivenUpButNotThisBuilds() async throws {
+        let rig = try await Rig(environment: .development)
+        for _ in 0..<2 {
+            let error = try await rig.failure()
+            #expect(error.serviceCode == .wrongEnvironment && !error.isRetryable && rig.count(.generateKey) == 1)
+            rig.pass(3600)
+        }
+        let update = rig.phone.launch { $0.app.build = "2" }
+        _ = try await rig.failure(update.hallmark)
+        #expect(rig.count(.generateKey) == 2)
+    }
+
+    @Test func aServiceThatForgotTheKeyGetsANewOne() async throws {
+        try await rig.world.backUpDatabase()
+        let old = try await rig.enrolLongAgo()
+        try await rig.world.restoreDatabase()
+        #expect(try await rig.instance() != old)
+    }
+
+    @Test func theOldKeyIsKeptUntilTheNewOneIsEnrolled() async throws {
+        let old = try await rig.enrolLongAgo()
+        rig.inject(.refusal("unknown_instance", "reattest"), at: .renew)
+        rig.inject(.fail(PlatformError.serverUnavailable), at: .attest)
+        try await rig.pass(#require(rig.failure().retryAfter))
+        #expect(try await rig.instance() == old)
+    }
+
+    @Test(arguments: [1, 2])
+    func aReattestWithAWaitMeansTryOnceMoreThenReplace(refusals: Int) async throws {
+        let old = try await rig.enrolLongAgo()
+        rig.inject(.refusal("unknown_instance", "reattest", retryAfter: "900"), at: .renew, times: refusals)
+        #expect(try await rig.failure().retryAfter == 900)
+        rig.pass(899)
+        #expect(try await rig.failure().retryAfter == 1 && rig.count(.renew) == 1)
+        rig.pass(1)
+        #expect(try await (rig.instance() == old) == (refusals == 1))
+    }
+
+    static let passingReplies: [(Step, Fault)] = [
+        (.renew, .reply(ServiceReply(status: 500))), (.renew, .reply(ServiceReply(status: 403))),
+        (.renew, .reply(ServiceReply(status: 200, body: "<html>".bytes))), (.renew, .grant("a\\r\\nb")),
+        (.renew, .refusal("rate_limited", "retry", status: 429)), (.renew, .refusal("x", "reattest", status: 502)),
+        (.renew, .refusal("brand_new", "brand_new")), (.renew, .refusal("revoked", "stop")), (.renew, .loseReply),
+        (.renew, .hang), (.challenge, .refusal("unknown_instance", "reattest")), (.assert, .hang),
+    ]
+
+    @Test(arguments: passingReplies.indices)
+    func nothingButAVerdictOnTheKeyReplacesIt(index: Int) async throws {
+        let key = try await rig.enrolLongAgo()
+        rig.inject(Self.passingReplies[index].1, at: Self.passingReplies[index].0, times: 12)
+        for _ in 0..<12 { try await rig.pass(#require(rig.failure().retryAfter)) }
+        #expect(try await rig.instance() == key)
+    }
+}

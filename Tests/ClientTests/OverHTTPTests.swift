@@ -1,0 +1,165 @@
+import Foundation
+import HallmarkClient
+import HallmarkCore
+import HallmarkHTTP
+import HallmarkServer
+import HallmarkTestSupport
+import HallmarkTesting
+import HallmarkVerifier
+import Testing
+
+#if canImport(FoundationNetworking)
+import FoundationNetworking
+#endif
+
+/// The SDK with its own URLSession and clock, against the real service and a scripted API, over real sockets.
+struct OverHTTPTests {
+    /// Answers from a script, and then with 200. It is reached as 127.0.0.1, which is protected, or as localhost.
+    final class API: HTTPResponder {
+        let script = Locked<[HTTPResponse]>([])
+        let received = Locked<[HTTPRequest]>([])
+
+        func respond(to request: HTTPRequest) -> HTTPResponse {
+            received.withLock { $0.append(request) }
+            return script.withLock { $0.isEmpty ? HTTPResponse(status: 200, body: "ok".bytes) : $0.removeFirst() }
+        }
+
+        func refuse(_ request: HTTPRequest, for fault: HTTPFault) -> HTTPResponse { HTTPResponse(status: 400) }
+
+        func values(of header: String) -> [String?] {
+            received.withLock { $0.map { $0.headers.values(of: header).first } }
+        }
+    }
+
+    let api = API()
+    let log = Locked<[String]>([])
+
+    private func run(_ test: (Hallmark, _ port: UInt16) async throws -> Void) async throws {
+        let (folder, authority) = try (TemporaryFolder(), TestAuthority())
+        var settings = Settings()
+        settings.rules.apps = [App(id: appID)]
+        settings.rules.apps[0].requiresAuthKey = true
+        settings.listen = ListenAddress(host: "127.0.0.1", port: 0)
+        (settings.privateListen, settings.dataFolder) = (settings.listen, folder.path)
+        let server = try await Server(
+            settings: settings, roots: .test(rootPEM: authority.rootPEM), secret: nil,
+            log: Log { line in log.withLock { $0.append(line) } })
+        let socket = try ListeningSocket(settings.listen)
+        let apiServer = try HTTPServer(
+            socket: socket, limits: HTTPLimits(headerBytes: 32_768, bodyBytes: 1000), responder: api)
+
+        var options = TestDevice(appID: appID, authority: authority).options
+        (options.session, options.patience) = (URLSession(configuration: .ephemeral), 60)
+        var failure: (any Error)?
+        do {
+            try await test(
+                Hallmark(service: #require(URL(string: server.url + "/")), protecting: ["127.0.0.1"], options: options),
+                socket.address.port)
+        } catch { failure = error }
+        await apiServer.stop(grace: .zero)
+        await server.stop()
+        withExtendedLifetime(folder) {}
+        if let failure { throw failure }
+    }
+
+    private func send(_ hallmark: Hallmark, to url: String, level: Hallmark.Level = .token) async throws -> Int? {
+        try await
+            (hallmark.data(for: request(url, method: "POST", body: "order".bytes), level: level).1 as? HTTPURLResponse)?
+            .statusCode
+    }
+
+    private func script(_ responses: HTTPResponse...) { api.script.withLock { $0 = responses } }
+
+    private func refusal(_ code: String, _ action: String, status: Int = 403) -> HTTPResponse {
+        HTTPResponse(status: status, headers: ["Hallmark-Error": code, "Hallmark-Action": action])
+    }
+
+    private func redirect(_ status: Int, to url: String) -> HTTPResponse {
+        HTTPResponse(status: status, headers: ["Location": url])
+    }
+
+    @Test func itEnrolsAndRenewsWhenAGuardAsks() async throws {
+        try await run { hallmark, port async throws in
+            script(refusal("token_expired", "renew"))
+            #expect(try await send(hallmark, to: "http://127.0.0.1:\(port)/orders") == 200)
+            #expect(Set(api.values(of: "Hallmark-Token").compactMap { $0 }).count == 2)
+            #expect(api.received.withLock { $0.map(\.body.text) } == ["order", "order"])
+            let decisions = try log.withLock { $0 }.map { try JSONValue(parsing: $0.bytes) }.filter {
+                $0["outcome"]?.text == "granted"
+            }
+            #expect(decisions.map { $0["event"]?.text } == ["register", "renew"])
+
+            script(refusal("token_invalid", "renew"))
+            #expect(
+                try await send(hallmark, to: "http://127.0.0.1:\(port)/orders") == 403, "No second renewal so soon.")
+        }
+    }
+
+    @Test func aStaleChallengeIsReplacedAndTheRequestSentOnceMore() async throws {
+        try await run { hallmark, port async throws in
+            script(refusal("challenge_expired", "retry"), refusal("challenge_expired", "retry"))
+            let status = try await send(hallmark, to: "http://127.0.0.1:\(port)", level: .assertion)
+            #expect(
+                status == 403 && Set(api.values(of: "Hallmark-Assertion").map { $0?.prefix { $0 != "." } }).count == 2)
+        }
+    }
+
+    @Test(arguments: [
+        ("replayed", "stop", 403), ("replayed", "retry", 403), ("token_expired", "renew", 200),
+        ("unavailable", "retry", 503),
+    ])
+    func aRequestThatMayHaveRunIsNeverSentAgain(code: String, action: String, status: Int) async throws {
+        try await run { hallmark, port async throws in
+            script(refusal(code, action, status: status))
+            #expect(try await send(hallmark, to: "http://127.0.0.1:\(port)", level: .assertion) == status)
+            #expect(api.received.withLock { $0.count } == 1)
+        }
+    }
+
+    @Test func norIsOneThatWasRedirectedFirst() async throws {
+        try await run { hallmark, port async throws in
+            script(redirect(303, to: "/receipt"), refusal("token_expired", "renew"))
+            #expect(try await send(hallmark, to: "http://127.0.0.1:\(port)/pay") == 403)
+            #expect(api.received.withLock { $0.map { "\($0.method) \($0.path)" } } == ["POST /pay", "GET /receipt"])
+        }
+    }
+
+    @Test(arguments: [Hallmark.Level.token, .proof, .assertion])
+    func evidenceNeverFollowsARedirectToAnotherHostOrBack(level: Hallmark.Level) async throws {
+        try await run { hallmark, port async throws in
+            script(
+                redirect(307, to: "http://localhost:\(port)/away"), redirect(307, to: "http://127.0.0.1:\(port)/back"))
+            #expect(try await send(hallmark, to: "http://127.0.0.1:\(port)/start", level: level) == 200)
+            let carried = api.received.withLock {
+                $0.map { $0.headers.fields.contains { $0.name.lowercased().hasPrefix("hallmark") } }
+            }
+            #expect(carried == [true, false, false])
+        }
+    }
+
+    @Test func aRedirectWithinProtectedHostsIsSignedAfresh() async throws {
+        try await run { hallmark, port async throws in
+            script(redirect(307, to: "/moved"))
+            #expect(try await send(hallmark, to: "http://127.0.0.1:\(port)/start", level: .assertion) == 200)
+            let texts = try api.values(of: "Hallmark-Assertion").map {
+                try JSONValue(parsing: Data(anyBase64: ($0 ?? "").prefix { $0 != "." }))
+            }
+            #expect(texts.map { $0["url"]?.text } == ["start", "moved"].map { "http://127.0.0.1:\(port)/\($0)" })
+            // Linux's URLSession drops the body here, where Apple's sends it again, so only its hash can be checked.
+            #expect(texts[0]["body_sha256"] == texts[1]["body_sha256"])
+        }
+    }
+
+    @Test func callsToTheServiceFollowNoRedirect() async throws {
+        try await run { _, port in
+            script(redirect(307, to: "/elsewhere"), redirect(307, to: "/elsewhere"))
+            let options = try TestDevice(appID: appID, authority: TestAuthority()).options
+            let hallmark = Hallmark(
+                service: try #require(URL(string: "http://127.0.0.1:\(port)/base")), protecting: [], options: options)
+            let error = await #expect(throws: HallmarkError.self) { try await hallmark.token() }
+            #expect(
+                error?.reason == .network
+                    && api.received.withLock { $0.map(\.path) } == ["/base/v1/config", "/base/v1/challenge"])
+        }
+    }
+}

@@ -1,0 +1,31 @@
+import HallmarkSimulation
+import Testing
+
+struct SimulationTests {
+    @Test func aSmallFleetMeetsEveryFaultAndEveryPromiseHolds() async throws {
+        let report = try await MonthOfFaults(installs: 50, seed: 1, intensity: 6).run()
+        #expect(report.brokenPromises == [], "\(report)")
+        #expect(report.happenings.count == 16, "\(report)")
+    }
+
+    @Test func aSeedDecidesEverything() async throws {
+        let month = MonthOfFaults(installs: 5, seed: 2, intensity: 6)
+        #expect(try await month.run() == month.run())
+    }
+
+    @Test(arguments: [
+        (MonthOfFaults.Sabotage.generousBudget, 2, "none exceeds its key budget"),
+        (.passingFaultsCondemnKeys, 20, "passing faults cost no enrolled key"),
+        (.appleNeverRecovers, 2, "every capable install is served"),
+    ])
+    func theChecksCatchABrokenPromise(sabotage: MonthOfFaults.Sabotage, installs: Int, promise: String) async throws {
+        let report = try await MonthOfFaults(installs: installs, seed: 3, intensity: 15, sabotage: sabotage).run()
+        #expect(report.brokenPromises.contains(promise), "\(report)")
+    }
+
+    @Test func jitterFlattensTheHerdAfterAnOutage() async throws {
+        let spread = try await HerdAfterOutage(installs: 250, seed: 1, hasJitter: true).run()
+        let bunched = try await HerdAfterOutage(installs: 250, seed: 1, hasJitter: false).run()
+        #expect(spread.refreshes > 80 && spread.busiestMinute * 5 <= bunched.busiestMinute, "\(spread); \(bunched)")
+    }
+}
