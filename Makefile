@@ -9,12 +9,14 @@ build: setup
 test: setup
 	swift build --build-tests -Xswiftc -warnings-as-errors
 	swift test --skip-build --disable-xctest
+ifeq ($(shell uname),Linux)
+	swift build --package-path AppleStandIns --build-tests -Xswiftc -warnings-as-errors
+	swift test --package-path AppleStandIns --skip-build --disable-xctest
+endif
 	scripts/test-as-dependency.sh
 
 lint:
-	@scripts/setup.sh shellcheck
-	swift format lint --strict --recursive --parallel Package.swift Sources Tests Benchmarks
-	shellcheck .ci/run scripts/*.sh
+	scripts/lint.sh
 
 # CASES names a folder of real captures. Without one, the benchmark uses the stand-in phone.
 CASES ?= $(wildcard ../shared/evidence)

@@ -6,21 +6,43 @@ checkout=$PWD
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 
-# Prints the blocks that are fenced with the given words.
+# Prints the blocks of $pages that are fenced with the given words.
 blocks() {
-    awk -v fence="\`\`\`$1" '/^```/ { inside = !inside && $0 == fence; next } inside' \
-        "$checkout/docs/verifier.md" "$checkout/docs/testing.md"
+    awk -v fence="\`\`\`$1" '/^```/ { inside = !inside && $0 == fence; next } inside' "${pages[@]/#/$checkout/}"
+}
+
+write_manifest() {
+    blocks "swift Package.swift" | sed "s|https://example.com/hallmark.git|file://$work/hallmark|" >Package.swift
 }
 
 # A repository of the files as they are now, committed or not.
-mkdir -p "$work/hallmark" "$work/app/Sources/Backend"
+mkdir -p "$work/hallmark" "$work/app/Sources/App" "$work/backend/Sources/Backend"
 cp -R Package.swift Sources Tests Benchmarks "$work/hallmark"
 git -C "$work/hallmark" init --quiet --initial-branch main
 git -C "$work/hallmark" add --all
 git -C "$work/hallmark" -c user.name=test -c user.email=test@example.com -c commit.gpgsign=false commit --quiet -m test
 
 cd "$work/app"
-blocks "swift Package.swift" | sed "s|https://example.com/hallmark.git|file://$work/hallmark|" >Package.swift
+pages=(docs/sdk.md docs/own-backend.md)
+write_manifest
+blocks swift >Sources/App/main.swift
+# With pkg-config blind, as on a Mac that has none of the service's libraries.
+PKG_CONFIG_LIBDIR=$work swift run --quiet --disable-dependency-cache App >printed.txt 2>build.txt || {
+    cat build.txt >&2
+    exit 1
+}
+diff <(blocks text) printed.txt
+built=$(find .build -name '*.swift.o' -path '*/Hallmark*.build/*' | sed 's|.*/\(Hallmark[A-Za-z]*\).build/.*|\1|' | sort -u)
+diff <(printf '%s\n' HallmarkClient HallmarkWire) <(echo "$built")
+if [[ $(uname) == Linux && $(readelf --dynamic .build/debug/App) =~ libcrypto|libssl|microhttpd|sqlite ]]; then
+    echo "An app that adds the SDK links the service's libraries." >&2
+    exit 1
+fi
+echo "An app that adds the SDK builds two modules, links no C library of ours, and prints what the manual says."
+
+cd "$work/backend"
+pages=(docs/verifier.md docs/testing.md)
+write_manifest
 blocks swift >Sources/Backend/main.swift
 swift run --quiet --disable-dependency-cache Backend >printed.txt
 diff <(blocks text) printed.txt
@@ -28,7 +50,7 @@ if [[ $(uname) == Linux && $(ldd .build/debug/Backend) =~ microhttpd|sqlite ]]; 
     echo "A user of the verifier links the service's libraries." >&2
     exit 1
 fi
-echo "The manual's Swift examples print what it says."
+echo "A backend that adds the verifier prints what the manual says."
 
 capture=$checkout/../shared/evidence/attestation-ios-16.2-production.json
 if [[ ! -e $capture ]]; then

@@ -32,7 +32,8 @@ extension Hallmark {
         public var configurationProvider: (any ConfigurationProvider)?
         /// By default DeviceCheck and CryptoKit.
         public var platform: (any AttestationPlatform)?
-        /// Holds keys and tokens. By default the Keychain: this device only, after first unlock.
+        /// Holds keys and tokens. By default the Keychain (this device only, after first unlock), or with
+        /// ``appGroup`` files in its container.
         public var keyStorage: (any ClientStorage)?
         /// Holds waits, the key budget, the rollout bucket and the configuration. By default files, not backed up.
         public var stateStorage: (any ClientStorage)?

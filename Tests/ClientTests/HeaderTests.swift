@@ -92,6 +92,18 @@ struct HeaderTests {
         #expect(rig.count(.generateKey) == 2)
     }
 
+    @Test func requestsDoNotHammerAServiceThatHasNoChallengesToGive() async throws {
+        try await rig.instance(app.hallmark)
+        let before = rig.count(.challenge)
+        rig.inject(.refusal("unavailable", "retry", status: 503, retryAfter: "20"), at: .challenge)
+        for _ in 0..<4 {
+            #expect(try await app.hallmark.headers(for: order, level: .assertion) == ["Hallmark-Unavailable": "failed"])
+            rig.pass(5)
+        }
+        #expect(try await verified(app.hallmark.headers(for: order, level: .assertion)).counter == 2)
+        #expect(rig.count(.challenge) == before + 2)
+    }
+
     @Test func aStreamedBodyNeedsItsHash() async throws {
         var upload = request("https://api.example.com", method: "PUT")
         upload.httpBodyStream = InputStream(data: "stream".bytes)

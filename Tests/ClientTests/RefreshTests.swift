@@ -169,7 +169,12 @@ struct ConfigurationTests {
         rig.pass(3600)
         let key = try await rig.enrolLongAgo()
         rig.configure { $0.rolloutPercent = 0 }
-        #expect(try await rig.instance() == key)
+        #expect(try await rig.enrolLongAgo() == key)
+
+        rig.phone.device.killKeys()
+        let before = rig.count(.challenge)
+        for _ in 0..<3 { #expect(try await rig.failure().reason == .rollout) }
+        #expect(rig.count(.challenge) == before + 1, "A dead key is not tried for every request.")
     }
 
     @Test func anAbsurdConfigurationCannotMakeAPhoneSpin() async throws {

@@ -42,6 +42,13 @@ struct ManualTests {
         for promise in promises { #expect(result.output.contains(promise), "\(result)") }
     }
 
+    @Test func theReadmesSwiftIsPartOfAnExampleThatIsBuilt() throws {
+        let built = Self.blocks("swift", in: "docs/sdk.md").joined()
+        for line in try #require(Self.blocks("swift", in: "README.md").first).split(separator: "\n") {
+            #expect(built.contains(line))
+        }
+    }
+
     @Test func theSettingsExampleLoads() throws {
         let folder = try TemporaryFolder()
         let example = try #require(Self.blocks("json5", in: "docs/settings.md").first)

@@ -18,7 +18,6 @@ public let kSecClass: CFString = "class"
 public let kSecClassGenericPassword: CFString = "genp"
 public let kSecAttrService: CFString = "svce"
 public let kSecAttrAccount: CFString = "acct"
-public let kSecAttrAccessGroup: CFString = "agrp"
 public let kSecAttrAccessible: CFString = "pdmn"
 public let kSecAttrAccessibleAfterFirstUnlockThisDeviceOnly: CFString = "cku"
 public let kSecValueData: CFString = "v_Data"
@@ -69,7 +68,7 @@ extension FileManager {
 
 /// Not Apple's: the state behind the functions above.
 public enum StandInKeychain {
-    public enum Condition: Sendable { case unlocked, locked, lockedAndSeemingEmpty }
+    public enum Condition: Sendable { case unlocked, locked, lockedAndSeemingEmpty, unsigned }
 
     nonisolated(unsafe) public static var condition = Condition.unlocked
     nonisolated(unsafe) public static var items: [String: CFDictionary] = [:]
@@ -85,13 +84,11 @@ public enum StandInKeychain {
                 let service = query[kSecAttrService] as? String,
                 let account = query[kSecAttrAccount] as? String
             else { return errSecParam }
-            let group = query[kSecAttrAccessGroup] as? String
-            if let group, groups[group] == nil { return errSecMissingEntitlement }
+            if condition == .unsigned { return errSecMissingEntitlement }
             if condition == .lockedAndSeemingEmpty, isRead { return errSecItemNotFound }
             guard condition == .unlocked else { return errSecInteractionNotAllowed }
-            // A search that names no group looks in all of the app's.
-            let names = (group.map { [$0] } ?? [""] + groups.keys).map { "\($0)/\(service)/\(account)" }
-            return body(names[0], names.first { items[$0] != nil })
+            let name = "\(service)/\(account)"
+            return body(name, items[name] == nil ? nil : name)
         }
     }
 }

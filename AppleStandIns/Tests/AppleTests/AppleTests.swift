@@ -73,8 +73,10 @@ struct AppleTests {
         StandInEnclave.identity = 1
     }
 
-    private func launch(group: String = "group.example") -> Hallmark {
+    private func launch(group: String? = nil) -> Hallmark {
         var options = Hallmark.Options()
+        // Keeps the test out of the home folder.
+        if group == nil { (options.stateStorage, options.locks) = (device.files, device.files) }
         options.appGroup = group
         return Hallmark(attestingTo: backend, renewingWith: backend, protecting: [], options: options)
     }
@@ -84,20 +86,25 @@ struct AppleTests {
     }
 
     @Test(arguments: [true, false])
-    func anAppAndItsClipShareOneKeyThatStaysOnTheDevice(hasEnclave: Bool) async throws {
+    func theKeyIsKeptInTheKeychainOnThisDeviceOnly(hasEnclave: Bool) async throws {
         StandInEnclave.identity = hasEnclave ? 1 : nil
         let key = try await launch().token().value
         #expect(try await launch().assert(to: backend).value == key)
-        #expect(
-            StandInKeychain.items.count == 2 && StandInKeychain.items.keys.allSatisfy { $0.hasPrefix("group.example/") }
-        )
+        #expect(StandInKeychain.items.count == 2)
         for item in StandInKeychain.items.values {
             #expect(item[kSecAttrAccessible] as? String == kSecAttrAccessibleAfterFirstUnlockThisDeviceOnly)
             #expect(item[kSecUseDataProtectionKeychain] as? Bool == true)
         }
-        #expect(try container.read("Library/Application Support/Hallmark/install").text.contains("rolloutBucket"))
         try await launch().forget()
         #expect(StandInKeychain.items.count == 1)
+    }
+
+    @Test func anAppAndItsClipShareOneKeyThroughTheirContainer() async throws {
+        async let clip = launch(group: "group.example").token().value
+        async let app = launch(group: "group.example").token().value
+        #expect(try await clip == app)
+        #expect(try container.read("Library/Application Support/Hallmark/install").text.contains("rolloutBucket"))
+        #expect(StandInKeychain.items.isEmpty)
     }
 
     @Test func applesErrorsAreReadFromTheirDomainAndCode() async throws {
@@ -138,6 +145,8 @@ struct AppleTests {
     @Test func aMissingEntitlementSaysSo() async {
         let error = await failure { try await launch(group: "group.other").token() }
         #expect(error?.isRetryable == false && error?.description.contains("app group") == true)
+        StandInKeychain.condition = .unsigned
+        #expect(await failure { try await launch().token() }?.description.contains("signing") == true)
     }
 
     @Test @MainActor func theLifecycleFollowsTheAppAndAnExtensionIsNeverInFront() async throws {

@@ -14,9 +14,10 @@ enum Defaults {
         #endif
     }
 
+    /// Nil for an app group, whose keys go in its container: an App Clip may use no Keychain group but its own.
     static func keyStorage(appGroup: String?) -> (any ClientStorage)? {
         #if canImport(Security)
-        return KeychainStorage(accessGroup: appGroup)
+        return appGroup == nil ? KeychainStorage() : nil
         #else
         return nil
         #endif
@@ -36,7 +37,7 @@ enum Defaults {
         var folder = try base(appGroup: appGroup).appendingPathComponent("Hallmark", isDirectory: true)
         guard !FileManager.default.fileExists(atPath: folder.path) else { return folder }
         try FileManager.default.createDirectory(at: folder, withIntermediateDirectories: true)
-        // Waits and a spent budget should not follow the user to a new phone.
+        // Nothing here should follow the user to a new phone.
         var values = URLResourceValues()
         values.isExcludedFromBackup = true
         try? folder.setResourceValues(values)

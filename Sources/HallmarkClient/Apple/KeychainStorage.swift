@@ -4,8 +4,6 @@ import Security
 
 /// Generic passwords that never leave this device, and can be read after first unlock.
 struct KeychainStorage: ClientStorage {
-    let accessGroup: String?
-
     func read(_ name: String) throws -> Data? {
         if let value = try find(name) { return value }
         // Before first unlock the Keychain can look empty. Writing works only after it, so a write tells which it is.
@@ -44,22 +42,20 @@ struct KeychainStorage: ClientStorage {
     }
 
     private func query(for name: String) -> [String: Any] {
-        var query: [String: Any] = [
+        [
             kSecClass as String: kSecClassGenericPassword as String,
             kSecAttrService as String: "hallmark",
             kSecAttrAccount as String: name,
             // Makes a Mac use the same Keychain as a phone.
             kSecUseDataProtectionKeychain as String: true,
         ]
-        if let accessGroup { query[kSecAttrAccessGroup as String] = accessGroup }
-        return query
     }
 
     private func check(_ status: OSStatus) throws {
         guard status != errSecSuccess else { return }
         if status == errSecMissingEntitlement {
             throw HallmarkError(
-                .misuse, at: .storage, "The Keychain says \(status). Check this target's signing and app group.")
+                .misuse, at: .storage, "The Keychain says \(status). Check this target's signing.")
         }
         let cause = status == errSecInteractionNotAllowed ? ", so the device has not been unlocked yet" : ""
         throw HallmarkError(.storage, at: .storage, "The Keychain says \(status)\(cause).")

@@ -60,7 +60,7 @@ extension Coordinator: EvidenceSource {
             "\($0.key.keyHash), \($0.attestation == nil ? "not attested" : "attested")"
         }
         let token = held.flatMap { held in
-            held.token.map { "\(Int($0.life.remaining(at: now))) s left, by \(held.origin.rawValue)" }
+            held.token.map { String(format: "%.0f s left, by ", $0.life.remaining(at: now)) + held.origin.rawValue }
         }
         return [
             ("service", parts.service?.name ?? "the app's own"),
@@ -108,7 +108,7 @@ extension Coordinator: EvidenceSource {
         guard let key = credential.authKey else { throw lacking("an auth key", at: .sign) }
         let claims = ProofClaims(
             jti: UUID().uuidString, htm: target.method, htu: target.urlWithoutQuery,
-            iat: Int64(token.issuersTime(at: parts.clock.now)),
+            iat: token.issuersTime(at: parts.clock.now),
             ath: parts.platform.sha256(Data(token.value.utf8)), query: target.query,
             bodyHash: target.bodyHash(by: parts.platform))
         let proof = try JWSHeader(alg: "ES256", typ: JWSType.proof, jwk: JWK(point: key.publicKey))
@@ -117,7 +117,7 @@ extension Coordinator: EvidenceSource {
     }
 
     private func assertionHeader(for target: RequestTarget) async throws -> String {
-        let (challenge, bodyHash) = (try await liveChallenge(), target.bodyHash(by: parts.platform))
+        let (challenge, bodyHash) = (try await challenges.live(), target.bodyHash(by: parts.platform))
         return try await withKey { key in
             let text = try JSON.encode(
                 RequestText(
@@ -125,27 +125,6 @@ extension Coordinator: EvidenceSource {
                     bodyHash: bodyHash))
             return try await text.base64URL + "." + key.assertion(over: text).base64URL
         }
-    }
-
-    /// Requests may share a challenge, since the counter admits each once. That saves a round trip.
-    private func liveChallenge() async throws -> String {
-        guard let service = parts.service else {
-            throw HallmarkError(.misuse, at: .assert, "The assertion level needs a Hallmark service. Use assert(to:).")
-        }
-        let asked = parts.clock.now
-        if let challenge, challenge.life.remaining(at: asked) > 0 { return challenge.text }
-        let fetch =
-            challengeFetch
-            ?? Task {
-                defer { challengeFetch = nil }
-                let reply = try await parts.events.run(.challenge, within: KeyUser.Deadline.relyingParty) {
-                    try await service.challenge()
-                }
-                challenge = (reply.challenge, Period(start: asked, seconds: Double(reply.expiresIn) * 0.8))
-                return reply.challenge
-            }
-        challengeFetch = fetch
-        return try await fetch.value
     }
 
     private func lacking(_ what: String, at stage: Hallmark.Stage) -> HallmarkError {

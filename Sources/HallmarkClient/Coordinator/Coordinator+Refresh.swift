@@ -8,7 +8,8 @@ struct RefreshState {
     var cancelTimer: (@Sendable () -> Void)?
     /// Since the app last came to the foreground.
     var failures = 0
-    var signalsMayHaveChanged = false
+    /// Since the last renewal.
+    var signalChanges = 0
 }
 
 /// Renews the token ahead of need: only in the foreground, and spread by jitter so that a fleet never moves as one.
@@ -32,7 +33,7 @@ extension Coordinator {
     }
 
     func scheduleRefresh(after failure: HallmarkError?, _ configuration: RemoteConfiguration) {
-        if failure == nil { (refresh.failures, refresh.signalsMayHaveChanged) = (0, false) }
+        if failure == nil { refresh.failures = 0 }
         // A caller's failure leaves the timer alone, or frequent callers would put it off for ever.
         if failure != nil, refresh.cancelTimer != nil { return }
         refresh.cancelTimer?()
@@ -57,7 +58,7 @@ extension Coordinator {
     private func signalsChanged() async {
         guard await parts.signals.differFromLastSent() else { return }
         let configuration = await parts.configuration.current
-        refresh.signalsMayHaveChanged = true
+        refresh.signalChanges += 1
         arm(notBefore: 0, configuration)
     }
 
@@ -73,12 +74,12 @@ extension Coordinator {
         let due =
             held?.token.map { token in
                 let age =
-                    refresh.signalsMayHaveChanged
+                    refresh.signalChanges > 0
                     ? Self.signalPause : min(configuration.refreshAfter, token.life.seconds / 2)
                 return Period(start: token.life.start, seconds: max(age, 30)).remaining(at: now)
             } ?? 0
         let spread = configuration.jitterMaximum - configuration.jitterMinimum
-        let jitter = refresh.signalsMayHaveChanged ? 0 : configuration.jitterMinimum + spread * parts.options.random()
+        let jitter = refresh.signalChanges > 0 ? 0 : configuration.jitterMinimum + spread * parts.options.random()
         let wait = max(earliest, due, backoff?.remaining(for: parts.app.version, at: now) ?? 0) + jitter
         refresh.cancelTimer = parts.clock.schedule(after: wait) { [weak self] in await self?.refreshNow() }
     }

@@ -6,8 +6,7 @@ actor Coordinator {
     let keys: KeyUser
     let parts: Parts
     var refresh = RefreshState()
-    var challenge: (text: String, life: Period)?
-    var challengeFetch: Task<String, any Error>?
+    let challenges: SharedChallenge
 
     private(set) var held: Credential?
     /// In memory as well as saved, so that a full disk does not lift it.
@@ -23,6 +22,7 @@ actor Coordinator {
     init(account: String?, parts: Parts) {
         self.parts = parts
         keys = KeyUser(account: account, parts: parts)
+        challenges = SharedChallenge(parts: parts)
         savedBackoff = parts.backoff(of: account)
     }
 
@@ -60,9 +60,9 @@ actor Coordinator {
         try savedBackoff.update { $0 = nil }
     }
 
-    func discard(_ stale: StaleEvidence) -> Bool {
+    func discard(_ stale: StaleEvidence) async -> Bool {
         guard case .token(let refused) = stale else {
-            challenge = nil
+            await challenges.discard()
             return true
         }
         if held?.token == nil || refused != nil && refused != held?.token?.value { return true }
@@ -97,7 +97,10 @@ actor Coordinator {
         let configuration = await parts.configuration.fresh()
         var attempt = Attempt(keys: keys, configuration: configuration)
         var failure: HallmarkError?
+        let signalChanges = refresh.signalChanges
         defer {
+            // A change that came during the attempt may have missed it.
+            if failure == nil, refresh.signalChanges == signalChanges { refresh.signalChanges = 0 }
             (running, condemnedKey) = (nil, nil)
             scheduleRefresh(after: failure, configuration)
         }
@@ -147,7 +150,8 @@ actor Coordinator {
     /// Failures that put no load on anyone earn no wait, so the user is served as soon as they pass.
     private func backOff(after error: HallmarkError, costAKey: Bool) -> HallmarkError {
         if error.reason == .storage { return parts.events.record(error) }
-        if [.unsupported, .rollout, .offline].contains(error.reason), !costAKey { return error }
+        let isFree = [.unsupported, .offline].contains(error.reason) || error.reason == .rollout && held?.key == nil
+        if isFree, !costAKey { return error }
         let now = parts.clock.now
         let next = Backoff(
             after: backoff, error: error, costAKey: costAKey, version: parts.app.version,

@@ -8,14 +8,14 @@ struct FileStorage: ClientStorage, ProcessLocks {
 
     func read(_ name: String) throws -> Data? {
         let file = try folder().appendingPathComponent(name)
-        // Before first unlock a file can be seen but not read, and that throws.
-        return FileManager.default.fileExists(atPath: file.path) ? try Data(contentsOf: file) : nil
+        // Before first unlock reading fails in another way, and that throws.
+        do { return try Data(contentsOf: file) } catch CocoaError.fileReadNoSuchFile { return nil }
     }
 
     func write(_ value: Data?, to name: String) throws {
         let file = try folder().appendingPathComponent(name)
         if let value {
-            try value.write(to: file, options: .atomic)
+            try value.write(to: file, options: [.atomic, .completeFileProtectionUntilFirstUserAuthentication])
         } else if FileManager.default.fileExists(atPath: file.path) {
             try FileManager.default.removeItem(at: file)
         }

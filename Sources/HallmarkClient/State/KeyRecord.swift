@@ -45,14 +45,16 @@ struct HeldToken: Sendable, Codable, Equatable {
     init(_ token: Hallmark.Token, receivedAt now: Date) {
         value = token.value
         life = Period(start: now, seconds: token.expiresIn.clamped(to: 0...1e7))
-        serverTime = token.serverTime?.clamped(to: 0...1e11)
+        serverTime = token.serverTime
     }
 
     /// It must outlast the request that carries it.
     func isUsable(at now: Date) -> Bool { life.remaining(at: now) > min(30, life.seconds / 10) }
 
     /// The issuer's time, in Unix seconds, however wrong the device's is.
-    func issuersTime(at now: Date) -> Double {
-        serverTime.map { $0 + now.timeIntervalSince(life.start) } ?? now.timeIntervalSince1970
+    func issuersTime(at now: Date) -> Int64 {
+        Int64(
+            (serverTime.map { $0 + now.timeIntervalSince(life.start) } ?? now.timeIntervalSince1970).clamped(
+                to: 0...1e11))
     }
 }
