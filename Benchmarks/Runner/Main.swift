@@ -24,6 +24,7 @@ enum Main {
         let spread = try await HerdAfterOutage(installs: installs, seed: seed, hasJitter: true).run()
         let bunched = try await HerdAfterOutage(installs: installs, seed: seed, hasJitter: false).run()
         print("After an outage, with jitter: \(spread)\nWith jitter off: \(bunched)")
-        return month.brokenPromises.isEmpty && spread.busiestMinute * 5 <= bunched.busiestMinute
+        return month.brokenPromises.isEmpty && spread.refreshes > installs / 4
+            && spread.busiestMinute * 5 <= bunched.busiestMinute
     }
 }

@@ -16,6 +16,8 @@ final class Install: @unchecked Sendable {
     private var random: SeededRandom
     private var process: AppProcess?
     private var isLocked = false
+    /// Until then, every call to Apple fails in the vague way that a dead key does.
+    private var endOfBadSpell = Date.distantPast
     /// Apple refuses its every key until the faults stop.
     private let isShunned: Bool
 
@@ -77,8 +79,8 @@ final class Install: @unchecked Sendable {
             let end = now + random.seconds(minute...20 * minute)
             await misfortunes()
             let process = await open()
-            // The app asks as it opens, and twice more if it must.
-            for delay in [0, 15, 45] as [TimeInterval] {
+            // The app makes a few requests.
+            for delay in [0, 15, 45, 6 * minute, 12 * minute] where now + delay < end {
                 agenda.at(now + delay) { [self] in
                     if process.isAlive { _ = try await hasGoodToken(process) }
                     isLocked = false
@@ -97,13 +99,16 @@ final class Install: @unchecked Sendable {
             replaceInstall(keepingKeychain: random.chance(50))
         }
         if weather.strikes("key that rots", 0.1, &random) {
-            phone.rotKeys()
+            if random.chance(50) { phone.rotKeys() } else { phone.device.killAuthKeys() }
             hasCauseForNewKey = true
         }
         if weather.strikes("clock set wrong", 1, &random) {
             let error = random.seconds(-2 * day...2 * day)
             phone.state.withLock { $0.clockError = error }
             budgetResets.append(now)
+        }
+        if weather.strikes("spell of system failures", 1, &random) {
+            endOfBadSpell = min(now + random.seconds(minute...hour), weather.calm)
         }
         isLocked = weather.strikes("launch with a locked keychain", 2, &random)
     }
@@ -154,6 +159,9 @@ final class Install: @unchecked Sendable {
 
     private func fault(in step: Step) -> Fault? {
         if isLocked, step == .read || step == .write { return .fail(TestFailure("errSecInteractionNotAllowed")) }
+        if now < endOfBadSpell, [.generateKey, .attest, .assert].contains(step) {
+            return .fail(PlatformError.unknownSystemFailure)
+        }
         if isShunned, step == .attest, now < weather.calm { return .fail(PlatformError.invalidKey) }
         return weather.fault(in: step, at: now, &random)
     }

@@ -78,8 +78,10 @@ final class Weather: Sendable {
         let days = now.timeIntervalSince(start) / day
         if strikes("kill", 0.3, &random) { return random.chance(50) ? .killBefore : .killAfter }
         switch step {
-        case .read, .write:
+        case .read:
             return nil
+        case .write:
+            return strikes("failed write", 0.3, &random) ? .fail(TestFailure("no space")) : nil
         case .call:
             if [5..<5.25, 20..<20.5].contains(where: { $0.contains(days) }) {
                 return noted("call in a service outage", .reply(ServiceReply(status: 503)))
@@ -94,7 +96,7 @@ final class Weather: Sendable {
             let error = sabotage == .passingFaultsCondemnKeys ? PlatformError.invalidKey : .unknownSystemFailure
             if strikes("passing system failure", 0.3, &random) { return .fail(error) }
         }
-        return strikes("hung call", 0.3, &random) ? .hang : nil
+        return step != .sign && strikes("hung call", 0.3, &random) ? .hang : nil
     }
 
     private func noted(_ what: String, _ fault: Fault) -> Fault {

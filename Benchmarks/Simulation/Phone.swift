@@ -5,7 +5,7 @@ import HallmarkTesting
 
 /// Something that the SDK does to the world.
 package enum Step: Hashable, Sendable {
-    case read, write, generateKey, attest, assert, deviceToken
+    case read, write, generateKey, attest, assert, sign, deviceToken
     case call(String)
 }
 

@@ -90,7 +90,10 @@ final class Surroundings: AttestationPlatform, Transport, Timekeeper, AppLifecyc
 
     func makeAuthKey() throws -> AuthKey { try phone.device.makeAuthKey() }
 
-    func sign(_ message: Data, with key: AuthKey) throws -> Data { try phone.device.sign(message, with: key) }
+    func sign(_ message: Data, with key: AuthKey) throws -> Data {
+        let fault = try begin(.sign)
+        return try end(phone.device.sign(message, with: key), after: fault)
+    }
 
     func sha256(_ data: Data) -> Data { phone.device.sha256(data) }
 

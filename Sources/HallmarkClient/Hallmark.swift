@@ -51,7 +51,14 @@ public final class Hallmark: Sendable {
     }
 
     /// Keeps the token fresh while the app is in the foreground. It returns at once, and calling it again is harmless.
-    public func start() { Task { await started() } }
+    public func start() {
+        client.lastStart.withLock { last in
+            last = Task { [previous = last] in
+                await previous?.value
+                await started()
+            }
+        }
+    }
 
     package func started() async { await source.start() }
 
@@ -63,7 +70,10 @@ public final class Hallmark: Sendable {
     /// Deletes this account's key and token, and stops refreshing them.
     ///
     /// Its next key counts against the daily budget, so call this when an account is removed, not at each sign-out.
-    public func forget() async throws { try await source.forget() }
+    public func forget() async throws {
+        await client.lastStart.withLock { $0 }?.value
+        try await source.forget()
+    }
 
     /// A valid token: the one in hand, or else a new one, enrolling first if need be.
     public func token() async throws -> Token { try await source.token() }

@@ -31,6 +31,8 @@ public struct HallmarkError: Error, Sendable, Codable, Equatable, CustomStringCo
         public static let network = Reason(rawValue: "network")
         /// The service said no. See ``HallmarkError/serviceCode``.
         public static let refused = Reason(rawValue: "refused")
+        /// The account was forgotten while the call was waiting.
+        public static let forgotten = Reason(rawValue: "forgotten")
         /// The app asked for something impossible. The description says what.
         public static let misuse = Reason(rawValue: "misuse")
     }
@@ -93,11 +95,15 @@ extension HallmarkError {
         default:
             let foreign = error as NSError
             let isOffline = foreign.domain == "NSURLErrorDomain" && Self.offlineCodes.contains(foreign.code)
-            self.init(
-                isOffline ? .offline : stage.reasonForForeignErrors, at: stage, "\(foreign.domain) \(foreign.code).")
+            let reason = isOffline ? .offline : stage.reasonForForeignErrors
+            self.init(reason, at: stage, "\(Self.causes[reason] ?? "It failed") (\(foreign.domain) \(foreign.code)).")
         }
     }
 
+    private static let causes: [Reason: String] = [
+        .offline: "The device has no connection", .network: "The backend could not be reached, or did not answer",
+        .storage: "Saved state cannot be used. The device may be locked or full",
+    ]
     /// No reply may shut an install out for longer.
     private static let askedWaits: ClosedRange<TimeInterval> = 0...3600
     /// Not connected, roaming off, and data not allowed.

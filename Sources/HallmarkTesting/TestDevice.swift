@@ -16,6 +16,7 @@ public final class TestDevice: AttestationPlatform {
     private let environment: AppAttestEnvironment
     private let now: @Sendable () -> Date
     private let state = Locked(State())
+    private let authKeys = Locked<[Data: PrivateKey]>([:])
     package let keychain = MemoryStorage()
     package let files = MemoryStorage()
 
@@ -58,6 +59,8 @@ public final class TestDevice: AttestationPlatform {
     }
 
     package func killKeys() { state.withLock { $0.keys = [:] } }
+
+    package func killAuthKeys() { authKeys.withLock { $0 = [:] } }
 
     /// Always true.
     public var isSupported: Bool { true }
@@ -102,8 +105,6 @@ public final class TestDevice: AttestationPlatform {
 
     /// Hashes `data`.
     public func sha256(_ data: Data) -> Data { HallmarkCrypto.sha256(data) }
-
-    private let authKeys = Locked<[Data: PrivateKey]>([:])
 
     private func use(_ keyID: String, ifAttested: Bool, _ work: (inout TestPhone) throws -> Data) throws -> Data {
         try state.withLock { state in

@@ -41,6 +41,37 @@ struct DeadKeyTests {
         #expect(try await rig.instance() != old)
     }
 
+    @Test func failuresWithGoodAssertionsBetweenThemAreNotARun() async throws {
+        let key = try await rig.enrolLongAgo()
+        for _ in 0..<5 {
+            for step in [Step.assert, .renew] {
+                rig.inject(step == .assert ? .fail(PlatformError.unknownSystemFailure) : .loseReply, at: step)
+                _ = try await rig.failure()
+                rig.pass(400)
+            }
+        }
+        #expect(try await rig.instance() == key)
+    }
+
+    @Test(arguments: ["token", "sign", "proof"])
+    func aDeadAuthKeyIsReplacedWhicheverCallFindsIt(call: String) async throws {
+        let app = rig.phone.launch { $0.sendsWithoutEvidence = false }
+        try await rig.instance(app.hallmark)
+        rig.phone.device.killAuthKeys()
+        if call == "token" { rig.pass(3600) }
+        func use() async throws -> Any {
+            if call == "token" { return try await app.hallmark.token() }
+            return try await call == "sign"
+                ? app.hallmark.sign(Data()) : app.hallmark.headers(for: order, level: .proof)
+        }
+        for _ in 0..<2 {
+            #expect(await #expect(throws: HallmarkError.self) { try await use() }?.stage == .sign)
+            rig.pass(200)
+        }
+        _ = try await use()
+        #expect(rig.count(.attest) == 2)
+    }
+
     @Test func whenEveryFreshKeyFailsTheBudgetEndsTheLoopAcrossLaunches() async throws {
         rig.inject(.fail(PlatformError.invalidKey), at: .attest, times: .max)
         for keys in 1...4 {
@@ -86,7 +117,7 @@ struct DeadKeyTests {
             #expect(error.serviceCode == .wrongEnvironment && !error.isRetryable && rig.count(.generateKey) == 1)
             rig.pass(3600)
         }
-        let update = rig.phone.launch { $0.app.build = "2" }
+        let update = rig.phone.launch { $0.app.hasProvisioningProfile.toggle() }
         _ = try await rig.failure(update.hallmark)
         #expect(rig.count(.generateKey) == 2)
     }

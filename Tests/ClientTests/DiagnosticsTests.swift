@@ -81,7 +81,7 @@ struct DiagnosticsTests {
 
         let (report, instance) = (await hallmark.diagnosticReport(), try rig.world.claims(of: token.value).sub)
         #expect(
-            report.contains("key hash: \(instance.prefix(16))\n") && report.contains("renew: network. Theirs 7.")
+            report.contains("key hash: \(instance.prefix(16))\n") && report.contains("did not answer (Theirs 7).")
                 && report.contains("iPhone17,1"))
         let keyID = try #require(rig.phone.state.withLock { $0.attested.first?.key })
         for secret in [instance, "eyJ", keyID, try Data(anyBase64: keyID).base64URL, "user-1234"] {
@@ -155,6 +155,16 @@ struct SavedStateTests {
         #expect(try folder.read("count").text == #"{"format":1,"value":60}"#)
         try counter.update { $0 = 0 }
         #expect(try files.read("count") == nil)
+    }
+
+    @Test func aRetriedKeyIsChargedOnceFromItsLatestTry() {
+        var (state, now) = (InstallState(), Date(timeIntervalSince1970: 1e9))
+        #expect(state.charge(keyHash: "first", account: "a", perDay: 1, at: now) == nil)
+        for _ in 0..<2 {
+            now += 80_000
+            #expect(state.charge(keyHash: "retried", account: "a", perDay: 1, at: now) == nil)
+        }
+        #expect(state.charge(keyHash: "next", account: "a", perDay: 1, at: now + 10_000) == 76_400)
     }
 
     @Test func theBudgetNeverAllowsTooManyOrHoldsOutPastADay() {

@@ -133,7 +133,7 @@ struct InterruptionTests {
         try await gate.untilReached()
         try await app.hallmark.forget()
         gate.open()
-        await #expect(throws: CancellationError.self) { try await caller.value }
+        #expect(await #expect(throws: HallmarkError.self) { try await caller.value }?.reason == .forgotten)
         #expect(rig.phone.device.keychain.values.withLock { $0.isEmpty })
     }
 
@@ -186,6 +186,16 @@ struct InterruptionTests {
         for _ in 0..<2 { #expect(try await rig.failure(app.hallmark).reason == .network) }
         rig.pass(2)
         #expect(try await rig.instance(app.hallmark) == key)
+    }
+
+    @Test(arguments: [Step.generateKey, .attest])
+    func whatCouldNotBeSavedIsKeptUntilItCanBe(step: Step) async throws {
+        let app = rig.phone.launch()
+        rig.inject(.delay { rig.inject(.fail(TestFailure("no space")), at: .write, times: .max) }, at: step)
+        for _ in 0..<5 { #expect(try await rig.failure(app.hallmark).reason == .storage) }
+        rig.heal()
+        try await rig.instance(app.hallmark)
+        #expect(rig.count(.generateKey) == 1 && rig.count(.attest) == 1)
     }
 
     @Test func damagedSavedStateNeverLocksAnInstallOut() async throws {

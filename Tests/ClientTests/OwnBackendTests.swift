@@ -87,6 +87,22 @@ struct OwnBackendTests {
         #expect(try await hallmark.assert(to: shop).value == "chat 1", "The last key still serves.")
     }
 
+    @Test func aKillSwitchReachesAnInstallThatNeverRenews() async throws {
+        final class Switch: ConfigurationProvider {
+            let current = Locked(RemoteConfiguration())
+
+            func configuration() -> RemoteConfiguration { current.withLock { $0 } }
+        }
+        let provider = Switch()
+        var options = app.options
+        options.configurationProvider = provider
+        let (hallmark, shop) = (Hallmark(attestingTo: backend, options: options), Shop(name: "chat", backend: backend))
+        _ = try await hallmark.assert(to: shop)
+        provider.current.withLock { $0.isEnabled = false }
+        rig.pass(3600)
+        #expect(await #expect(throws: HallmarkError.self) { try await hallmark.assert(to: shop) }?.reason == .disabled)
+    }
+
     @Test func itsOwnTokensAreKeptFreshAndSent() async throws {
         let hallmark = Hallmark(
             attestingTo: backend, renewingWith: Shop(name: "token", backend: backend), protecting: ["api.example.com"],

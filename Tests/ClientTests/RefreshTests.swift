@@ -151,6 +151,22 @@ struct ConfigurationTests {
         #expect(rig.count(.register) == 1)
     }
 
+    @Test func anAnswerThatMissesItsDeadlineStillLiftsTheKillSwitch() async throws {
+        rig.configure { $0.isEnabled = false }
+        _ = try await rig.failure()
+        rig.configure { _ in }
+        rig.pass(3600)
+        let (app, gate) = (rig.phone.launch(), Gate())
+        rig.inject(gate.fault, at: .config)
+        let caller = Task { try await rig.failure(app.hallmark) }
+        try await gate.untilReached()
+        await app.wait(3)
+        #expect(try await caller.value.reason == .disabled)
+        gate.open()
+        try await eventually("it is lifted") { (try? await app.hallmark.token()) != nil }
+        #expect(rig.count(.config) == 2)
+    }
+
     @Test func aKillSwitchForOneVersionEndsWithIt() async throws {
         rig.configure { $0.isEnabled = false }
         _ = try await rig.failure()

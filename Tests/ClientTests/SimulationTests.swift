@@ -5,7 +5,7 @@ struct SimulationTests {
     @Test func aSmallFleetMeetsEveryFaultAndEveryPromiseHolds() async throws {
         let report = try await MonthOfFaults(installs: 50, seed: 1, intensity: 6).run()
         #expect(report.brokenPromises == [], "\(report)")
-        #expect(report.happenings.count == 16, "\(report)")
+        #expect(report.happenings.count == 18, "\(report)")
     }
 
     @Test func aSeedDecidesEverything() async throws {

@@ -45,6 +45,10 @@ struct WeakerGrantTests {
         #expect(
             body["bundle_id"]?.text == "com.example.app" && body["device"]?["model"] != nil
                 && body["device_token"]?.text?.count == 86)
+        if isUnsupported {
+            _ = try? await app.hallmark.sign(Data())
+            #expect(rig.count(.call(Route.deviceCheck)) == 1)
+        }
         #expect(try await rig.failure().reason == (isUnsupported ? .unsupported : .keyBudgetSpent))
     }
 
@@ -83,6 +87,9 @@ struct WeakerGrantTests {
         #expect(
             try await widget.hallmark.headers(for: order, level: .assertion) == ["Hallmark-Unavailable": "unsupported"])
         #expect(try await rig.instance() == instance, "The app does not take the extension's token.")
+        rig.pass(3600)
+        try await rig.instance()
+        #expect(try await !widget.hallmark.token().isWeaker, "The extension takes the app's newer one.")
     }
 
     @Test func anExtensionsRefusalCostsTheAppNothing() async throws {

@@ -6,6 +6,8 @@ protocol EvidenceSource: Sendable {
     func start() async
     func forget() async throws
     func token() async throws -> Hallmark.Token
+    /// With no waiting.
+    func tokenInHand() async -> String?
     func headers(for target: RequestTarget, level: Hallmark.Level) async throws -> [String: String]
     /// A guard has asked for a new token or a new challenge. Returns whether new headers would differ.
     func discard(_ stale: StaleEvidence) async -> Bool
@@ -34,6 +36,8 @@ final class Client: Sendable {
     let options: Hallmark.Options
     let hosts: ProtectedHosts
     let events: EventLog
+    /// So that `forget()` cannot overtake a `start()` that came before it.
+    let lastStart = Locked<Task<Void, Never>?>(nil)
     private let makeSource: @Sendable (String?) -> any EvidenceSource
     private let sources = Locked<[String?: any EvidenceSource]>([:])
 

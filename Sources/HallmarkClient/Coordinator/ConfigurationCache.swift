@@ -54,17 +54,20 @@ actor ConfigurationCache {
 
     private func load(from provider: any ConfigurationProvider) async {
         defer { fetch = nil }
-        guard
-            let fetched = try? await events.run(
-                .configuration, within: Self.deadline, { try await provider.configuration() })
-        else {
+        do {
+            // An answer that misses the deadline is still kept, or a slow link could never lift a kill switch.
+            try await events.run(.configuration, within: Self.deadline) {
+                try await self.adopt(provider.configuration())
+            }
+        } catch {
             pauseAfterFailure = Period(start: events.clock.now, seconds: 60)
-            return
         }
+    }
+
+    private func adopt(_ fetched: RemoteConfiguration) {
         let configuration = Self.madeSafe(fetched)
-        let new = Entry(
-            configuration: configuration, life: Period(start: events.clock.now, seconds: configuration.expiresIn),
-            version: version)
+        let life = Period(start: events.clock.now, seconds: configuration.expiresIn)
+        let new = Entry(configuration: configuration, life: life, version: version)
         entry = new
         _ = try? saved.update { $0 = new }
     }

@@ -25,25 +25,31 @@ extension Coordinator: EvidenceSource {
         }
     }
 
+    func tokenInHand() async -> String? {
+        guard await parts.configuration.current.isEnabled, (try? loadOnce()) != nil else { return nil }
+        return held?.token.flatMap { $0.isUsable(at: parts.clock.now) ? $0.value : nil }
+    }
+
     func sign(_ payload: Data) async throws -> Hallmark.Signature {
-        guard let key = try await credential(that: { $0.authKey != nil }).authKey else {
-            throw lacking("an auth key", at: .sign)
+        try await replacingDeadKey(in: credentialForKeys()) { credential in
+            let key = try authKey(in: credential)
+            return Hallmark.Signature(
+                rawRepresentation: try keys.signature(by: key, of: credential.key, over: payload),
+                publicKey: key.publicKey)
         }
-        return Hallmark.Signature(
-            rawRepresentation: try keys.signature(by: key, over: payload), publicKey: key.publicKey)
     }
 
     func withKey<Reply: Sendable>(_ use: @escaping @Sendable (AttestKey) async throws -> Reply) async throws -> Reply {
-        let now = parts.clock.now
-        let credential = try await credential { $0.key != nil || $0.token?.isUsable(at: now) == true }
-        guard let key = credential.key else { throw lacking("an App Attest key", at: .assert) }
-        do {
-            return try await run(use, with: key)
-        } catch let error as HallmarkError {
-            let isCondemned = try keys.isCondemned(key, by: error)
-            noteDoubts(of: key)
-            guard isCondemned, let new = try await replace(key).key else { throw error }
-            return try await run(use, with: new)
+        try await replacingDeadKey(in: credentialForKeys()) { credential in
+            guard let key = credential.key else { throw lacking("an App Attest key", at: .assert) }
+            // The party's own errors are its caller's to see, so only its verdicts are turned into ours.
+            do {
+                let reply = try await use(keys.lend(key))
+                keys.acquit(key, after: .renew)
+                return reply
+            } catch let refusal as Refusal {
+                throw parts.events.record(HallmarkError(refusal, at: .assert))
+            }
         }
     }
 
@@ -87,33 +93,40 @@ extension Coordinator: EvidenceSource {
         return (credential, token)
     }
 
-    /// The party's own errors are its caller's to see, so only verdicts on the key are turned into ours.
-    private func run<Reply: Sendable>(_ use: @Sendable (AttestKey) async throws -> Reply, with key: Key) async throws
-        -> Reply
-    {
-        do {
-            let reply = try await use(keys.lend(key))
-            if key.doubts != Doubts() {
-                keys.acquit(key)
-                noteDoubts(of: key)
-            }
-            return reply
-        } catch let refusal as Refusal {
-            throw parts.events.record(HallmarkError(refusal, at: .assert))
+    /// A weaker grant's token is taken too, or each call would fetch another only to find no key in it.
+    private func credentialForKeys() async throws -> Credential {
+        let now = parts.clock.now
+        return try await credential { $0.key != nil || $0.token?.isUsable(at: now) == true }
+    }
+
+    /// If `work` shows the credential's key to be dead, it runs once more with a new one.
+    private func replacingDeadKey<Value: Sendable>(
+        in credential: Credential, _ work: (Credential) async throws -> Value
+    ) async throws -> Value {
+        do { return try await work(credential) } catch let error as HallmarkError {
+            guard let key = credential.key, try keys.isCondemned(key, by: error) else { throw error }
+            return try await work(replace(key))
         }
     }
 
-    private func proofHeaders(for target: RequestTarget) async throws -> [String: String] {
-        let (credential, token) = try await credentialWithToken()
+    private func authKey(in credential: Credential) throws -> AuthKey {
         guard let key = credential.authKey else { throw lacking("an auth key", at: .sign) }
-        let claims = ProofClaims(
-            jti: UUID().uuidString, htm: target.method, htu: target.urlWithoutQuery,
-            iat: token.issuersTime(at: parts.clock.now),
-            ath: parts.platform.sha256(Data(token.value.utf8)), query: target.query,
-            bodyHash: target.bodyHash(by: parts.platform))
-        let proof = try JWSHeader(alg: "ES256", typ: JWSType.proof, jwk: JWK(point: key.publicKey))
-            .compactJWS(of: JSON.encode(claims)) { try keys.signature(by: key, over: $0) }
-        return [HeaderName.token: token.value, HeaderName.proof: proof]
+        return key
+    }
+
+    private func proofHeaders(for target: RequestTarget) async throws -> [String: String] {
+        try await replacingDeadKey(in: credentialWithToken().credential) { credential in
+            let key = try authKey(in: credential)
+            guard let token = credential.token else { throw lacking("a token", at: .renew) }
+            let claims = ProofClaims(
+                jti: UUID().uuidString, htm: target.method, htu: target.urlWithoutQuery,
+                iat: token.issuersTime(at: parts.clock.now),
+                ath: parts.platform.sha256(Data(token.value.utf8)), query: target.query,
+                bodyHash: target.bodyHash(by: parts.platform))
+            let proof = try JWSHeader(alg: "ES256", typ: JWSType.proof, jwk: JWK(point: key.publicKey))
+                .compactJWS(of: JSON.encode(claims)) { try keys.signature(by: key, of: credential.key, over: $0) }
+            return [HeaderName.token: token.value, HeaderName.proof: proof]
+        }
     }
 
     private func assertionHeader(for target: RequestTarget) async throws -> String {

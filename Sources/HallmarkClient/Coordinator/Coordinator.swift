@@ -28,7 +28,9 @@ actor Coordinator {
 
     /// The credential in hand if it `suffices`, and otherwise a new one.
     func credential(that suffices: (Credential) -> Bool) async throws -> Credential {
-        if await parts.configuration.current.isEnabled {
+        // With tokens, each renewal looks for a new configuration. Without them, nothing else would.
+        let configuration = parts.renewal == nil ? await parts.configuration.fresh() : await parts.configuration.current
+        if configuration.isEnabled {
             try loadOnce()
             if let held, suffices(held) { return held }
         }
@@ -56,7 +58,7 @@ actor Coordinator {
             _ = await running.result
         }
         (held, backoff) = (nil, nil)
-        try keys.record.update { $0 = KeyRecord() }
+        try keys.forget()
         try savedBackoff.update { $0 = nil }
     }
 
@@ -76,8 +78,6 @@ actor Coordinator {
         return true
     }
 
-    func noteDoubts(of key: Key) { if held?.key?.id == key.id { held?.key = try? keys.record.load().enrolled } }
-
     func loadOnce() throws {
         guard !hasLoaded else { return }
         do {
@@ -86,7 +86,7 @@ actor Coordinator {
                 Credential(keys.record.load(), canAssert: !parts.app.isExtension), savedBackoff.load()
             )
         } catch let problem as Problem {
-            throw HallmarkError(.misuse, at: .generateKey, problem.detail)
+            throw HallmarkError(.misuse, at: .request, problem.detail)
         } catch let error as HallmarkError {
             throw parts.events.record(error)
         }
@@ -119,6 +119,9 @@ actor Coordinator {
         } catch let error as HallmarkError {
             failure = error
             throw backOff(after: error, costAKey: attempt.costAKey)
+        } catch is CancellationError {
+            // Nobody cancelled the callers, so they get an error that they expect.
+            throw HallmarkError(.forgotten, at: .request, "The account was forgotten meanwhile.")
         }
     }
 
@@ -142,8 +145,12 @@ actor Coordinator {
             return try await attempt.run(condemned: condemnedKey)
         } catch let error as HallmarkError {
             if error.appleCode == PlatformError.featureUnsupported.code { unsupported = error }
-            guard let credential = try await weaker.deviceCheck(after: error) else { throw error }
-            return credential
+            do {
+                if let credential = try await weaker.deviceCheck(after: error) { return credential }
+            } catch is HallmarkError where error.reason == .keyBudgetSpent {
+                // When the budget returns matters more than why the fallback failed.
+            }
+            throw error
         }
     }
 

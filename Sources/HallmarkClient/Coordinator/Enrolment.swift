@@ -23,6 +23,7 @@ struct Enrolment {
 
     /// Returns the record once its enrolled key is no longer `old`. It makes one key at most.
     mutating func run(replacing old: Key?) async throws -> KeyRecord {
+        try keys.saveLeftovers()
         var hasMadeKey = false
         while true {
             try Task.checkCancellation()
@@ -85,7 +86,8 @@ struct Enrolment {
             return Key(id: id, instanceID: try platform.sha256(Data(anyBase64: id)).prefix(16).hex, authKey: authKey)
         }
         try Task.checkCancellation()
-        try record.update { $0.pending = $0.pending ?? PendingKey(key: key, madeBy: parts.app.version) }
+        let made = PendingKey(key: key, madeBy: parts.app.version)
+        try keys.keep { $0.pending = $0.pending ?? made }
     }
 
     private func fetchClientData(for key: Key) async throws {
@@ -99,7 +101,7 @@ struct Enrolment {
     }
 
     private func attest(_ key: Key, over clientData: Data) async throws {
-        let (platform, record) = (parts.platform, keys.record)
+        let (platform, keys) = (parts.platform, self.keys)
         let wait = try parts.installState.update {
             $0.charge(keyHash: key.keyHash, account: record.name, perDay: configuration.keysPerDay, at: parts.clock.now)
         }
@@ -108,7 +110,7 @@ struct Enrolment {
         try await parts.events.run(.attest, keyHash: key.keyHash, within: KeyUser.Deadline.attestation) {
             let attestation = try await platform.attestKey(key.id, clientDataHash: platform.sha256(clientData))
             // Apple attests a key once, so even an answer that misses its deadline is kept, if it is still wanted.
-            try record.update { state in
+            try keys.keep { state in
                 guard state.pending?.key.id == key.id, state.pending?.attestation == nil else { return }
                 state.pending?.clientData = clientData
                 state.pending?.attestation = attestation

@@ -8,6 +8,9 @@ final class KeyUser: Sendable {
     let record: Saved<KeyRecord>
     /// Apple does not say that counters keep their order when assertions overlap, so each waits for the last.
     private let lastAssertion = Locked<Task<Data, any Error>?>(nil)
+    /// The keys and stages known to have no doubts, so that a success costs no visit to storage.
+    private let acquitted = Locked<Set<[String]>>([])
+    private let unsaved = Locked<(@Sendable (inout KeyRecord) -> Void)?>(nil)
 
     enum Deadline {
         static let local: TimeInterval = 10
@@ -25,14 +28,40 @@ final class KeyUser: Sendable {
         AttestKey(
             id: key.id, authPublicKey: key.authKey.publicKey, account: account, instanceID: key.instanceID,
             makeAssertion: { try await self.assertion(by: key, over: $0) },
-            makeSignature: { try self.signature(by: key.authKey, over: $0) },
+            makeSignature: { try self.signature(by: key.authKey, of: key, over: $0) },
             collectSignals: { await self.parts.signals.collectForSending() })
     }
 
-    func signature(by key: AuthKey, over message: Data) throws -> Data {
-        do { return try parts.platform.sign(message, with: key) } catch {
+    /// `owner` is the key that `authKey` belongs to, if this process answers for it.
+    func signature(by authKey: AuthKey, of owner: Key?, over message: Data) throws -> Data {
+        do {
+            let signature = try parts.platform.sign(message, with: authKey)
+            if let owner { acquit(owner, after: .sign) }
+            return signature
+        } catch {
             throw parts.events.record(HallmarkError(error, at: .sign))
         }
+    }
+
+    /// For what cannot be had again. If it cannot be saved now, ``saveLeftovers()`` tries later.
+    func keep(_ change: @escaping @Sendable (inout KeyRecord) -> Void) throws {
+        do { try record.update(change) } catch {
+            unsaved.withLock { $0 = change }
+            throw error
+        }
+    }
+
+    func saveLeftovers() throws {
+        let leftover = unsaved.withLock { unsaved in
+            defer { unsaved = nil }
+            return unsaved
+        }
+        if let leftover { try keep(leftover) }
+    }
+
+    func forget() throws {
+        unsaved.withLock { $0 = nil }
+        try record.update { $0 = KeyRecord() }
     }
 
     func deviceToken() async throws -> Data {
@@ -59,11 +88,18 @@ final class KeyUser: Sendable {
 
     /// Takes note of a failure, and returns whether the key should now be replaced.
     func isCondemned(_ key: Key, by error: HallmarkError) throws -> Bool {
-        try record.update { $0.changeKey(key.id) { $0.doubts.condemn(after: error, at: parts.clock.now) } } ?? false
+        defer { acquitted.withLock { $0 = [] } }
+        return try record.update { $0.changeKey(key.id) { $0.doubts.condemn(after: error, at: parts.clock.now) } }
+            ?? false
     }
 
-    func acquit(_ key: Key) {
-        _ = try? record.update { $0.changeKey(key.id) { $0.doubts = Doubts() } }
+    func acquit(_ key: Key, after stage: Hallmark.Stage) {
+        acquitted.withLock { acquitted in
+            guard !acquitted.contains([key.id, stage.rawValue]),
+                (try? record.update { _ = $0.changeKey(key.id) { $0.doubts.clear(after: stage) } }) != nil
+            else { return }
+            acquitted.insert([key.id, stage.rawValue])
+        }
     }
 
     private func assertion(by key: Key, over clientData: Data) async throws -> Data {
@@ -79,6 +115,8 @@ final class KeyUser: Sendable {
             last = turn
             return turn
         }
-        return try await turn.value
+        let assertion = try await turn.value
+        acquit(key, after: .assert)
+        return assertion
     }
 }

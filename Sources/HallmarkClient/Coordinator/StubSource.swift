@@ -13,6 +13,8 @@ struct StubSource: EvidenceSource {
 
     func token() throws -> Hallmark.Token { try answer(Hallmark.Token(value: Self.text, expiresIn: 3600)) }
 
+    func tokenInHand() -> String? { try? token().value }
+
     func headers(for target: RequestTarget, level: Hallmark.Level) throws -> [String: String] {
         switch level.kind {
         case .token: try answer([HeaderName.token: Self.text])

@@ -9,7 +9,9 @@ struct WeakerGrants {
     private var parts: Parts { keys.parts }
 
     func delegated() async throws -> Credential {
-        guard let service = parts.service, let key = try keys.record.load().enrolled else {
+        let record = try keys.record.load()
+        if record.token?.isUsable(at: parts.clock.now) == true { return Credential(record, canAssert: false) }
+        guard let service = parts.service, let key = record.enrolled else {
             throw HallmarkError(
                 .unsupported, at: .delegate,
                 "An extension needs a key that its app has enrolled, shared through appGroup.")

@@ -10,10 +10,12 @@ package struct AppFacts: Sendable {
     /// An extension in which App Attest fails, whatever `isSupported` says.
     package var isExtension = false
     package var isSimulator = false
+    /// Xcode's builds carry a profile and TestFlight's do not, which tells them apart even under one version.
+    package var hasProvisioningProfile = false
 
     /// Changes when the app or the OS is updated.
     var version: String {
-        [device.osVersion, device.osBuild ?? "", device.appVersion ?? "", build].joined(separator: " ")
+        "\(device.osVersion) \(device.osBuild ?? "") \(device.appVersion ?? "") \(build) \(hasProvisioningProfile)"
     }
 
     static let current: AppFacts = {
@@ -29,6 +31,7 @@ package struct AppFacts: Sendable {
         var facts = AppFacts(
             bundleID: bundle.bundleIdentifier ?? "unknown", device: device,
             build: bundle.infoDictionary?["CFBundleVersion"] as? String ?? "")
+        facts.hasProvisioningProfile = bundle.url(forResource: "embedded", withExtension: "mobileprovision") != nil
         #if !os(watchOS)
         facts.isExtension = bundle.bundleURL.pathExtension == "appex"
         #endif

@@ -19,6 +19,7 @@ struct RequestSender: Sendable {
                 .misuse, at: .sign,
                 "A streamed body needs its SHA-256, of 32 bytes: use headers(for:level:bodySHA256:).")
         }
+        if level == .token, let token = await source.tokenInHand() { return [HeaderName.token: token] }
         let body = bodyHash.map { RequestTarget.Body.hash($0) } ?? .bytes(request.httpBody ?? Data())
         let target = RequestTarget(method: request.httpMethod, url: request.url, body: body)
         do {

@@ -4,6 +4,7 @@ import Foundation
 struct Backoff: Sendable, Codable, Equatable {
     let failures: Int
     let error: HallmarkError
+    private let firstWait: TimeInterval
     private let wait: Period
     /// The app and OS that failed. An update may be the cure, so it ends the wait.
     private let version: String
@@ -11,12 +12,14 @@ struct Backoff: Sendable, Codable, Equatable {
     /// `random` lies between 0 and 1.
     init(after previous: Backoff?, error: HallmarkError, costAKey: Bool, version: String, random: Double, at now: Date)
     {
-        failures = min(max(previous?.failures ?? 0, 0), 1000) + 1
         self.error = error
         self.version = version
         // A user is waiting, so the longest waits are kept for what costs keys, or what Apple may be throttling.
         let (first, longest): (TimeInterval, TimeInterval) =
             costAKey || error.action == .stop ? (60, 3600) : error.stage == .attest ? (10, 900) : (2, 300)
+        firstWait = first
+        // Another sort of failure starts its own run.
+        failures = (previous?.firstWait == first ? min(max(previous?.failures ?? 0, 0), 1000) : 0) + 1
         let ceiling = min(first * pow(2, Double(min(failures, 20) - 1)), longest)
         // The budget's wait is not ours to sit out: the old key may work again before then.
         let asked = error.reason == .keyBudgetSpent ? 0 : error.retryAfter ?? 0

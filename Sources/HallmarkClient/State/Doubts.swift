@@ -2,9 +2,14 @@ import Foundation
 
 /// What has been said against a key since it last worked. This is the only place that condemns one.
 struct Doubts: Sendable, Codable, Equatable {
-    private var systemFailures = 0
-    /// Runs from the first of them.
-    private var systemFailureGrace: Period?
+    private struct Run: Sendable, Codable, Equatable {
+        var count = 0
+        /// Runs from the first failure.
+        let grace: Period
+    }
+
+    /// By stage: the App Attest key can work while its auth key is dead.
+    private var systemFailures: [String: Run] = [:]
     /// Set by a `reattest` that came with a wait.
     private var reprieve: Period?
 
@@ -26,10 +31,16 @@ struct Doubts: Sendable, Codable, Equatable {
         case PlatformError.serverUnavailable?:
             return false
         default:
-            let grace = systemFailureGrace ?? Period(start: now, seconds: Self.graceSeconds)
-            systemFailureGrace = grace
-            systemFailures = min(systemFailures, Self.systemFailureLimit - 1) + 1
-            return systemFailures == Self.systemFailureLimit && grace.remaining(at: now) == 0
+            var run = systemFailures[error.stage.rawValue] ?? Run(grace: Period(start: now, seconds: Self.graceSeconds))
+            run.count = min(run.count, Self.systemFailureLimit - 1) + 1
+            systemFailures[error.stage.rawValue] = run
+            return run.count == Self.systemFailureLimit && run.grace.remaining(at: now) == 0
         }
+    }
+
+    /// A stage that works answers for itself. Only a backend's yes, as `renew`, answers a `reattest`.
+    mutating func clear(after stage: Hallmark.Stage) {
+        systemFailures[stage.rawValue] = nil
+        if stage == .renew { reprieve = nil }
     }
 }

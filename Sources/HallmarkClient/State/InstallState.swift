@@ -29,7 +29,9 @@ struct InstallState: Sendable, Codable, Equatable {
 
     /// Charges a key to the budget, once however often its attestation is retried. Returns the wait if there is no room.
     mutating func charge(keyHash: String, account: String, perDay: Int, at now: Date) -> TimeInterval? {
-        if (firstKeys + laterKeys).contains(where: { $0.keyHash == keyHash }) { return nil }
+        if firstKeys.contains(where: { $0.keyHash == keyHash }) { return nil }
+        // A charge runs from the latest try, since a kill may have kept the earlier ones from reaching Apple.
+        laterKeys.removeAll { $0.keyHash == keyHash }
         if let wait = waitForKey(account: account, perDay: perDay, at: now) { return wait }
         let charge = Charge(account: account, keyHash: keyHash, time: now)
         if firstKeys.contains(where: { $0.account == account }) {

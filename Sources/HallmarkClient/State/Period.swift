@@ -5,7 +5,7 @@ struct Period: Sendable, Codable, Equatable {
     let start: Date
     let seconds: TimeInterval
 
-    /// Once the clock is set back nothing can be told, and the span counts as over: a wait or a token must not last
+    /// Once the clock is set back past its start nothing can be told, and it counts as over: a wait or a token must not last
     /// until the clock catches up.
     func remaining(at now: Date) -> TimeInterval {
         let elapsed = now.timeIntervalSince(start)
