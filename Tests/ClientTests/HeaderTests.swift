@@ -158,6 +158,13 @@ struct HeaderTests {
         #expect(try await app.hallmark.headers(for: order).keys.first == "Hallmark-Token" && rig.count(.attest) == 1)
     }
 
+    @Test func aTokenInHandNeedsNoPatience() async throws {
+        var options = Hallmark.Options()
+        options.patience = 0
+        let stub = Hallmark.stub(protecting: ["api.example.com"], options: options)
+        for _ in 0..<200 { #expect(try await stub.headers(for: order) == ["Hallmark-Token": "stub"]) }
+    }
+
     @Test func aSignatureIsByTheKeyThatTheTokenNames() async throws {
         let signature = try await app.hallmark.sign("payload".bytes)
         #expect(try await signature.publicKey == rig.world.claims(of: app.hallmark.token().value).cnf?.jwk.point)
