@@ -21,12 +21,12 @@ struct DeadKeyTests {
 
     @Test func oneSystemFailureKeepsTheKeyAndSoDoesABurst() async throws {
         let key = try await rig.enrolLongAgo()
-        rig.inject(.fail(PlatformError.unknownSystemFailure), at: .assert, times: 5)
+        rig.inject(.fail(PlatformError.unknownSystemFailure), at: .assert, times: 10)
         for _ in 0..<5 { try await rig.pass(#require(rig.failure().retryAfter)) }
         #expect(try await rig.instance() == key)
 
         rig.pass(3600)
-        rig.inject(.fail(PlatformError.unknownSystemFailure), at: .assert)
+        rig.inject(.fail(PlatformError.unknownSystemFailure), at: .assert, times: 2)
         try await rig.pass(#require(rig.failure().retryAfter))
         #expect(try await rig.instance() == key, "Success wiped the slate.")
     }
@@ -41,11 +41,25 @@ struct DeadKeyTests {
         #expect(try await rig.instance() != old)
     }
 
+    @Test func aLongSpellOfSystemFailuresAndAFlukeAfterItKeepTheKey() async throws {
+        let key = try await rig.enrolLongAgo()
+        rig.phone.device.failure = .unknownSystemFailure
+        for _ in 0..<5 {
+            _ = try await rig.failure()
+            rig.pass(400)
+        }
+        rig.phone.device.failure = nil
+        rig.inject(.fail(PlatformError.unknownSystemFailure), at: .assert)
+        #expect(try await rig.instance() == key)
+    }
+
     @Test func failuresWithGoodAssertionsBetweenThemAreNotARun() async throws {
         let key = try await rig.enrolLongAgo()
         for _ in 0..<5 {
             for step in [Step.assert, .renew] {
-                rig.inject(step == .assert ? .fail(PlatformError.unknownSystemFailure) : .loseReply, at: step)
+                rig.inject(
+                    step == .assert ? .fail(PlatformError.unknownSystemFailure) : .loseReply, at: step,
+                    times: step == .assert ? 2 : 1)
                 _ = try await rig.failure()
                 rig.pass(400)
             }

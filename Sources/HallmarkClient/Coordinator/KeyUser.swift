@@ -109,7 +109,13 @@ final class KeyUser: Sendable {
             let turn = Task { [previous = last] in
                 try await events.run(.assert, keyHash: key.keyHash, within: Deadline.local) {
                     _ = await previous?.result
-                    return try await platform.generateAssertion(key.id, clientDataHash: platform.sha256(clientData))
+                    let hash = platform.sha256(clientData)
+                    do { return try await platform.generateAssertion(key.id, clientDataHash: hash) } catch let error
+                        as PlatformError where error == .unknownSystemFailure
+                    {
+                        // Asking again is free. Otherwise one fluke after a bad spell would condemn a good key.
+                        return try await platform.generateAssertion(key.id, clientDataHash: hash)
+                    }
                 }
             }
             last = turn
