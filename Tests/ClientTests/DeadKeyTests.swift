@@ -53,6 +53,21 @@ struct DeadKeyTests {
         #expect(try await rig.instance() == key)
     }
 
+    @Test(arguments: [true, false])
+    func aKeyWhoseGrantWasLostOutlivesASpellButNotItsOwnDeath(isSpell: Bool) async throws {
+        rig.inject(.loseReply, at: .register)
+        _ = try await rig.failure()
+        if isSpell { rig.phone.device.failure = .unknownSystemFailure } else { rig.phone.rotKeys() }
+        for _ in 0..<(isSpell ? 5 : 2) {
+            rig.pass(400)
+            _ = try await rig.failure()
+        }
+        rig.phone.device.failure = nil
+        rig.pass(400)
+        try await rig.instance()
+        #expect(rig.count(.attest) == (isSpell ? 1 : 2))
+    }
+
     @Test func failuresWithGoodAssertionsBetweenThemAreNotARun() async throws {
         let key = try await rig.enrolLongAgo()
         for _ in 0..<5 {

@@ -41,6 +41,12 @@ struct Enrolment {
                 guard try isObsolete(pending, after: error) || keys.isCondemned(pending.key, by: error) else {
                     throw error
                 }
+                // The service may know this key already. A system failure counts against it only if making one works.
+                if error.appleCode == PlatformError.unknownSystemFailure.code, !hasMadeKey {
+                    hasMadeKey = true
+                    try await makeKey(inPlaceOf: pending.key)
+                    continue
+                }
                 // A late attestation may have arrived meanwhile, and then Apple's complaint was only that it came twice.
                 let wasDiscarded = try record.update { state in
                     guard state.pending?.key.id == pending.key.id, state.pending?.attestation == pending.attestation
@@ -66,7 +72,7 @@ struct Enrolment {
         try await attest(pending.key, over: clientData)
     }
 
-    private func makeKey() async throws {
+    private func makeKey(inPlaceOf doubted: Key? = nil) async throws {
         let (bucket, wait) = try parts.installState.update { state in
             let bucket = state.rolloutBucket ?? parts.options.random() * 100
             state.rolloutBucket = bucket
@@ -87,7 +93,7 @@ struct Enrolment {
         }
         try Task.checkCancellation()
         let made = PendingKey(key: key, madeBy: parts.app.version)
-        try keys.keep { $0.pending = $0.pending ?? made }
+        try keys.keep { if $0.pending == nil || $0.pending?.key.id == doubted?.id { $0.pending = made } }
     }
 
     private func fetchClientData(for key: Key) async throws {
