@@ -22,6 +22,10 @@ struct CanonicalURLTests {
         #expect(try canonical(given) == expected)
     }
 
+    @Test func anApostropheInTheQueryIsEscapedAsFetchWouldEscapeIt() throws {
+        #expect(try canonical("/o'brien?q=o'brien") == "/o'brien?q=o%27brien")
+    }
+
     @Test(arguments: ["", "/", "/a/", "/a;b", "/.../.a/b.", "/a%2F%2F..%2Fb", "/%FF", "/a?", "/a?next=//x/../y&z=%3b"])
     func everythingElseIsKept(target: String) throws {
         #expect(try canonical(target) == target)

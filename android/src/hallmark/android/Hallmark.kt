@@ -120,7 +120,7 @@ public class Hallmark internal constructor(private val requests: RequestEvidence
 
         /**
          * Returns the form of a URL that proxies pass on unchanged, so that its signature still matches. It removes
-         * empty, `.` and `..` segments from the path, and writes `;` in the query as `%3B`.
+         * empty, `.` and `..` segments from the path, and escapes `;` and `'` in the query.
          */
         @JvmStatic
         public fun canonicalUrl(url: String): String = RequestUrl.parse(url)?.canonical() ?: url

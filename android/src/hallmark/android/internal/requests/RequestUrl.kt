@@ -25,7 +25,7 @@ internal class RequestUrl private constructor(
             if (!endsInSlash) kept += segment
         }
         val cleanPath = kept.joinToString("") { "/$it" } + if (endsInSlash) "/" else ""
-        return RequestUrl(origin, scheme, host, cleanPath, query?.replace(";", "%3B")).toString()
+        return RequestUrl(origin, scheme, host, cleanPath, query?.replace(";", "%3B")?.replace("'", "%27")).toString()
     }
 
     companion object {
