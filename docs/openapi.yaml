@@ -362,6 +362,40 @@ paths:
                 account: *account
       responses: *verdict
 
+  /v1/guards:
+    servers: *private
+    get:
+      operationId: listGuards
+      summary: List what each guard accepts, and which of its refusals are enforced
+      security: *backend
+      responses:
+        default: *problem
+        "200":
+          description: The guards by name. During a database outage, they are as this replica last knew them
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [guards, test_root]
+                properties:
+                  test_root: { type: boolean, description: Whether the service trusts emulated phones in place of real ones }
+                  guards:
+                    type: object
+                    additionalProperties:
+                      type: object
+                      required: [level, apps, kinds, enforcement]
+                      properties:
+                        level: { enum: [token, proof, assertion] }
+                        apps: { type: array, items: { type: string } }
+                        kinds: { type: array, items: { type: string } }
+                        enforcement:
+                          type: object
+                          required: [mode, enforce_percent]
+                          properties:
+                            mode: { enum: [enforce, observe] }
+                            enforce_percent: { type: integer }
+                            enforce_only: { type: array, items: { type: string }, description: Absent for every code }
+
   /v1/revocations:
     servers: *private
     get:

@@ -174,6 +174,7 @@ private struct Tour {
         try await call("private POST /v1/admin/rotate/master-secret")
         try await call("private GET /v1/admin/audit")
         try await call("private GET /v1/revocations")
+        try await call("private GET /v1/guards")
     }
 
     @discardableResult

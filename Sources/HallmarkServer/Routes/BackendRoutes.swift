@@ -26,7 +26,16 @@ struct BackendRoutes: Sendable {
                 _ = try await service.apiKeys.caller(of: call, needing: .backend)
                 return try HTTPResponse(json: await service.revocations.page(after: call.parameter("after")))
             },
+            Endpoint("GET", "/v1/guards", handle: listGuards),
         ]
+    }
+
+    /// This answers during a database outage too, so that a backend which starts then learns which guards observe.
+    @Sendable private func listGuards(_ call: Call) async throws -> HTTPResponse {
+        DatabaseDeadline.shortenForObserving()
+        _ = try await service.apiKeys.caller(of: call, needing: .backend, isTokenLevel: true)
+        let config = (try? await service.config.current(at: service.clock())) ?? service.config.lastKnown
+        return try HTTPResponse(json: GuardList(service.rules.guards, apps: service.apps, config: config))
     }
 
     /// No update starts while the service is stopping, because there might be no time left to reply.
