@@ -36,10 +36,12 @@ package struct EmulatedApp: Sendable, Codable {
     }
 
     package mutating func registration(
-        service: String, challenge: String, flaw: Flaw? = nil, at now: Date = Date()
+        service: String, challenge: String, account: String? = nil, flaw: Flaw? = nil, at now: Date = Date()
     ) throws -> GrantRequest {
         let text = try JSON.text(
-            AttestationText(service: service, challenge: challenge, authKey: authKey.map { JWK(point: $0.point) }))
+            AttestationText(
+                service: service, challenge: challenge, authKey: authKey.map { JWK(point: $0.point) }, account: account)
+        )
         let request = RegisterRequest(
             keyID: phone.keyID, attestationData: text,
             attestation: try phone.attest(clientDataHash: sha256(Data(text.utf8)), flaw: flaw, at: now),

@@ -7,9 +7,8 @@ extension Command {
         name: "emulate",
         summary: "Act as a phone, for shell scripts and tests in any language.",
         subcommands: [
-            writeRoot, signer, enrol, renew, token, headers, attest, assert, receipt, deviceToken, standInApple,
-            appleKey,
-            reset, flaws,
+            writeRoot, signer, enrol, renew, token, headers, expire, attest, assert, receipt, deviceToken,
+            standInApple, appleKey, reset, flaws,
         ],
         notes: """
             The first command that gives --app makes the phone. Later ones remember it, and its service.

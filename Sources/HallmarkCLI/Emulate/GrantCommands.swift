@@ -8,7 +8,8 @@ import HallmarkTesting
 extension Command {
     static let enrol = Command(
         name: "enrol", summary: "Register with a service, and print the grant or the refusal as JSON.",
-        options: grantOptions,
+        options: [Option("account", "ID", help: "Tie a new phone to this account, as the SDK's account does.")]
+            + grantOptions,
         notes: "A service does not read the attestation of a key that it knows. Use a new phone for each flaw."
     ) {
         let flaws = Flaw.ofAttestations + Flaw.ofReceipts + Flaw.ofAssertions
@@ -39,6 +40,8 @@ extension Command {
             Option("level", "LEVEL", help: "token (the default), proof or assertion."),
             Option("method", "METHOD", help: "By default GET, or POST with a body."),
             Option("body", "TEXT", help: "The request's body."),
+            Option("body-file", "FILE", help: "The same, from a file, byte for byte."),
+            Option("token", "TOKEN", help: "Use this token in place of a fresh one, as a revoked phone must."),
             Option("with-token", help: "At the assertion level, print the token too, as the SDK sends it."),
         ] + grantOptions.filter { $0.name != "flaw" },
         notes: """
@@ -50,13 +53,24 @@ extension Command {
         let level = try arguments.parsed("level", as: "token, proof or assertion") {
             Guard.Level(rawValue: $0.lowercased())
         }
+        let body = try arguments.requestBody()
         let request = APIRequest(
-            method: arguments["method"] ?? (arguments.has("body") ? "POST" : "GET"),
-            url: try arguments.requiredOperand("the request's URL"), body: Data((arguments["body"] ?? "").utf8))
+            method: arguments["method"] ?? (body == nil ? "GET" : "POST"),
+            url: try arguments.requiredOperand("the request's URL"), body: body ?? Data())
         var headers = try await GrantFlow(arguments).headers(for: request, at: level ?? .token)
         // Users' scripts rely on the assertion level printing one line.
         if level == .assertion, !arguments.has("with-token") { headers.removeAll { $0.0 == HeaderName.token } }
         for (name, value) in headers { Terminal.print("\(name): \(value)") }
+        return .success
+    }
+
+    static let expire = Command(
+        name: "expire", summary: "Print a copy of a token that has expired, for `headers --token`.", operand: "TOKEN",
+        options: Option.ofService,
+        notes: "This signs with the service's own key, so give it the service's settings and its --test-root."
+    ) { arguments in
+        let token = try arguments.requiredOperand("the token").trimmed
+        Terminal.print(try await arguments.withLocalAdmin { admin, _ in try await admin.expiredCopy(ofToken: token) })
         return .success
     }
 
@@ -76,6 +90,16 @@ extension Command {
             try Terminal.print(json: problem)
             return .failure
         }
+    }
+}
+
+extension Arguments {
+    private static let largestBodyFile = 64 * 1024 * 1024
+
+    fileprivate func requestBody() throws -> Data? {
+        guard let file = self["body-file"] else { return self["body"].map { Data($0.utf8) } }
+        guard !has("body") else { throw UsageError("Give only one of --body and --body-file.") }
+        return try Files.read(file, limit: Self.largestBodyFile)
     }
 }
 

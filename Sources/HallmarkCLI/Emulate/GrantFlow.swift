@@ -35,7 +35,7 @@ struct GrantFlow {
     }
 
     func headers(for request: APIRequest, at level: Guard.Level) async throws -> [(String, String)] {
-        let token = try await token()
+        let token = if let given = arguments["token"] { given.trimmed } else { try await token() }
         switch level {
         case .token:
             return [(HeaderName.token, token)]
@@ -80,6 +80,8 @@ struct GrantFlow {
         let isEnrolled = saved.enrolledWith == service
         let unread = UsageError(
             "This phone is enrolled, so the service would not read its attestation. Give a new --phone.")
+        let account = arguments["account"]
+        if account != nil, isEnrolled { throw unread }
         switch saved.app {
         case .apple(var app):
             let flaw = try arguments.flaw(among: flaws)
@@ -87,14 +89,14 @@ struct GrantFlow {
             app.signals = signals
             defer { saved.app = .apple(app) }
             return try type == .register
-                ? app.registration(service: service, challenge: challenge, flaw: flaw)
+                ? app.registration(service: service, challenge: challenge, account: account, flaw: flaw)
                 : app.renewal(service: service, challenge: challenge, flaw: flaw)
         case .android(var app):
             let flaw = try arguments.flaw(among: androidFlaws)
             app.signals = signals
             if type == .register {
                 if let flaw, !AndroidFlaw.ofSignatures.contains(flaw), isEnrolled { throw unread }
-                return try app.registration(service: service, challenge: challenge, flaw: flaw)
+                return try app.registration(service: service, challenge: challenge, account: account, flaw: flaw)
             }
             return try arguments.has("fresh-facts")
                 ? app.renewalWithFreshFacts(service: service, challenge: challenge, flaw: flaw)

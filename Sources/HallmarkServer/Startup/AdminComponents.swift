@@ -23,6 +23,10 @@ package struct AdminComponents: Sendable {
             store: service.store, config: service.config, scope: scope, clock: service.clock)
     }
 
+    package func expiredCopy(ofToken token: String) async throws -> String {
+        try await service.config.lastKnown.expiredCopy(ofToken: token, at: service.clock())
+    }
+
     private var scope: PolicyScope { PolicyScope(appIDs: service.apps.all.map(\.id), guards: service.rules.guards) }
 
     package func makeImporter(columns: ImportColumns = ImportColumns(), isDryRun: Bool = false) -> Importer {
