@@ -5,7 +5,7 @@ from playwright.sync_api import Page, expect
 from service import Service
 from steps import card, open_console, press
 
-# Tests/Fixtures/buckets.json has the bucket of each.
+# vectors/buckets.json has the bucket of each.
 IN_BUCKET = {0: "203.0.113.76", 9: "203.0.113.165", 10: "203.0.113.110", 99: "203.0.113.15"}
 
 

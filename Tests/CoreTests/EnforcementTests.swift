@@ -16,6 +16,12 @@ struct EnforcementTests {
     private struct Buckets: Decodable {
         let instances: [String: Int]
         let addresses: [String: Int]
+        let notAddresses: [String]
+
+        private enum CodingKeys: String, CodingKey {
+            case instances, addresses
+            case notAddresses = "not_addresses"
+        }
     }
 
     private static let codes: [ErrorCode] = [.tokenMissing, .tokenInvalid, .replayed]
@@ -45,8 +51,7 @@ struct EnforcementTests {
 
     /// Python's `hashlib` and `ipaddress` gave these values.
     @Test func bucketsHaveThePinnedValues() throws {
-        let file = URL(fileURLWithPath: #filePath).deletingLastPathComponent().deletingLastPathComponent()
-            .appendingPathComponent("Fixtures/buckets.json")
+        let file = projectFolder.appendingPathComponent("vectors/buckets.json")
         let pinned = try JSONDecoder().decode(Buckets.self, from: Data(contentsOf: file))
         for (hex, bucket) in pinned.instances {
             let id = try #require(InstanceID(hex: hex))
@@ -56,6 +61,20 @@ struct EnforcementTests {
             let address = try #require(IPAddress(text))
             #expect(SenderBucket.of(address.subscriberBytes) == bucket, "\(text)")
         }
+        for text in pinned.notAddresses { #expect(IPAddress(text) == nil, "\(text)") }
+    }
+
+    @Test func rulesEnforceWhatTheVectorsSay() throws {
+        struct Case: Decodable {
+            let rule: Rule
+            let code: ErrorCode
+            let bucket: Int?
+            let enforced: Bool
+        }
+        let file = projectFolder.appendingPathComponent("vectors/enforcement.json")
+        let cases = try JSONDecoder().decode([Case].self, from: Data(contentsOf: file))
+        #expect(!cases.isEmpty)
+        for item in cases { #expect(item.rule.enforces(item.code, inBucket: item.bucket) == item.enforced, "\(item)") }
     }
 
     @Test func neighbouringAddressesSpreadEvenly() {
