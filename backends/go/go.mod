@@ -1,0 +1,3 @@
+module hallmark.example/backends/go
+
+go 1.25
