@@ -1,4 +1,4 @@
-.PHONY: demo build test android lint docs compatibility rehearse bench simulate faults fuzz sanitize package setup
+.PHONY: demo build test android backends lint docs compatibility rehearse bench simulate faults fuzz sanitize package setup
 
 STRICT = -Xswiftc -warnings-as-errors
 
@@ -17,10 +17,15 @@ endif
 	scripts/test-console.sh
 	scripts/test-as-dependency.sh
 	scripts/test-android.sh
+	scripts/test-backends.sh
 
 android: setup
 	swift build --product hallmark $(STRICT)
 	scripts/test-android.sh
+
+backends: setup
+	swift build --product hallmark $(STRICT)
+	scripts/test-backends.sh
 
 lint:
 	scripts/lint.sh

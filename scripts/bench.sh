@@ -10,4 +10,7 @@ if [[ -n ${1:-} && ! -d .build/pyattest ]]; then
     .build/pyattest/bin/pip install --quiet --disable-pip-version-check pyattest==1.0.5 >&2
 fi
 swift build -c release
-.build/release/HallmarkBenchmarks all "$@"
+status=0
+HALLMARK_BINARY=$PWD/.build/release/hallmark scripts/test-backends.sh bench || status=1
+.build/release/HallmarkBenchmarks all "$@" || status=1
+exit $status

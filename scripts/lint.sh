@@ -6,7 +6,7 @@ scripts/setup-tests.sh
 
 swift format lint --strict --recursive --parallel Package.swift Sources Tests Benchmarks \
     AppleStandIns/Package.swift AppleStandIns/Sources AppleStandIns/Tests
-shellcheck --external-sources .ci/run scripts/*.sh deploy/debian/post* deploy/debian/prerm
+shellcheck --external-sources .ci/run scripts/*.sh backends/example.sh backends/*/example/run deploy/debian/post* deploy/debian/prerm
 
 # The core serves every platform, so it may not use App Attest's verifier.
 if grep -rnwE 'AppAttestVerifier|UnverifiedAttestation|UnverifiedAssertion|AttestedKey|VerifiedAssertion|Receipt|HallmarkApple|HallmarkDeviceCheck' \
@@ -21,10 +21,9 @@ for target in arm64-apple-ios15.0 arm64-apple-macos13.0 arm64-apple-tvos15.0 arm
         -exec swiftc -frontend -parse -swift-version 6 -package-name hallmark -target "$target" {} +
 done
 
-.build/python/bin/ruff check --quiet --no-cache examples Tests Benchmarks android/*.py
-.build/python/bin/ruff format --quiet --no-cache --check examples Tests Benchmarks android/*.py
-.build/python/bin/mypy --strict --cache-dir .build/mypy examples/python examples/gateways android/*.py
-for script in examples/node/*.js; do node --check "$script"; done
+.build/python/bin/ruff check --quiet --no-cache examples Tests Benchmarks android/*.py backends vectors
+.build/python/bin/ruff format --quiet --no-cache --check examples Tests Benchmarks android/*.py backends vectors
+.build/python/bin/mypy --strict --cache-dir .build/mypy examples/python examples/gateways android/*.py vectors
 
 console=(Sources/HallmarkConsole/Static/*.js)
 for module in "${console[@]}"; do node --input-type=module --check <"$module"; done
@@ -36,6 +35,7 @@ else
 fi
 
 scripts/lint-android.sh
+scripts/lint-backends.sh
 
 if scripts/from-conda.sh actionlint; then
     PATH=$PATH:$PWD/.build/actionlint/bin actionlint .github/workflows/*.yml

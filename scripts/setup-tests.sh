@@ -5,13 +5,9 @@ cd "$(dirname "$0")/.."
 
 if [[ $(uname) == Darwin ]]; then
     scripts/setup.sh python nginx haproxy caddy traefik node postgresql@17 prometheus
-    if [[ ! -d .build/node/node_modules/jose ]]; then
-        echo "Installing with npm, into .build/node: jose" >&2
-        npm install --silent --prefix .build/node jose@5
-    fi
 else
     # Ubuntu 22.04 has no Caddy, and Chromium only as a snap.
-    scripts/setup.sh python nginx haproxy 'caddy?' nodejs node-jose postgresql prometheus openssl procps 'chromium?'
+    scripts/setup.sh python nginx haproxy 'caddy?' nodejs postgresql prometheus openssl procps 'chromium?'
     scripts/from-conda.sh traefik || scripts/skip.sh "Traefik, which needs micromamba to install it."
 fi
 
