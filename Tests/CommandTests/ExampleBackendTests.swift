@@ -8,17 +8,8 @@ import Testing
 
 struct ExampleBackendTests {
     @Test(.enabled(if: Tools.python != nil, "Python is not installed."))
-    func python() async throws {
-        try await check("exec '\(Tools.python ?? "")' '\(Tools.examples)/python/check_token.py'")
-    }
-
-    @Test(.enabled(if: Tools.node != nil, "Node or its jose is not installed."))
-    func node() async throws {
-        try await check(
-            "NODE_PATH='\(Tools.nodeModules.joined(separator: ":"))' exec node '\(Tools.examples)/node/check-token.js'")
-    }
-
-    private func check(_ command: String) async throws {
+    func aStockJWTLibraryChecksTokens() async throws {
+        let command = "exec '\(Tools.python ?? "")' '\(Tools.examples)/python/check_token.py'"
         var (foreign, stoppedURL) = ("", "")
         try await TestService.run { (foreign, stoppedURL) = try await ($0.enrol().token, $0.server.url) }
         func ask(_ token: String?, port: UInt16) async throws -> (outcome: String, body: String) {

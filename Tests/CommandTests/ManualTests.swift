@@ -64,6 +64,11 @@ struct ManualTests {
         }
     }
 
+    @Test func theReadmesPythonIsPartOfAnExampleThatIsRun() throws {
+        let shown = try #require(Self.blocks("python", in: "README.md").first)
+        #expect(Self.text(of: "backends/python/README.md").contains(shown))
+    }
+
     @Test(arguments: ["README.md", "docs/android.md"])
     func theKotlinIsPartOfAnExampleThatIsBuilt(page: String) throws {
         let built = Self.blocks("kotlin", in: "docs/android-sdk.md").joined()
@@ -136,7 +141,7 @@ struct ManualTests {
         for page in Self.pages.dropFirst() where page.hasSuffix(".md") { #expect(readme.contains("](\(page))")) }
     }
 
-    @Test(arguments: pages)
+    @Test(arguments: pages + ["backends/python", "backends/node", "backends/go", "vectors"].map { "\($0)/README.md" })
     func linksLeadSomewhere(page: String) {
         let folder = projectFolder.appendingPathComponent(page).deletingLastPathComponent()
         for link in Self.text(of: page).components(separatedBy: "](").dropFirst() where !link.hasPrefix("http") {

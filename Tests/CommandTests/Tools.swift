@@ -10,15 +10,14 @@ enum Tools {
     static let traefik = find("traefik")
     static let envoy = find("envoy", in: ["\(build)/python/bin"])
     static let python = find("python", in: ["\(build)/python/bin"])
-    static let node = nodeModules.contains { FileManager.default.fileExists(atPath: "\($0)/jose") } ? find("node") : nil
+    static let node = find("node")
 
     /// ``RequiredProgramsTests`` checks these, so list every program here.
     static let all: KeyValuePairs = [
         "nginx": nginx, "Caddy": caddy, "promtool": promtool, "Traefik": traefik, "Envoy": envoy, "Python": python,
-        "Node with jose": node, "HAProxy": haproxy,
+        "Node": node, "HAProxy": haproxy,
     ]
 
-    static let nodeModules = ["\(build)/node/node_modules", "/usr/share/nodejs"]
     static let examples = projectFolder.path + "/examples"
 
     private static let build = projectFolder.path + "/.build"

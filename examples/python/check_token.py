@@ -1,4 +1,6 @@
-"""A backend that checks Hallmark's tokens itself, with PyJWT: pip install 'pyjwt[crypto]'.
+"""A backend that checks Hallmark's tokens itself, with a stock JWT library: pip install 'pyjwt[crypto]'.
+
+It is a model for languages that have no Hallmark library. In Python, use the one in backends/python.
 
 Usage: python check_token.py SERVICE_URL AUDIENCE PORT
 The audience is your App ID. Under a test root, put "test:" before it.
