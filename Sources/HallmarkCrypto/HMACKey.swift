@@ -1,5 +1,5 @@
 import CHallmarkOpenSSL
-import Foundation
+package import Foundation
 
 /// HMAC-SHA-256 under one key. Keying a context costs more than using it, so each use copies a keyed context.
 final class HMACKey: @unchecked Sendable {
@@ -18,4 +18,9 @@ final class HMACKey: @unchecked Sendable {
         try require(EVP_MAC_final(context, &tag, &length, tag.count))
         return tag
     }
+}
+
+/// For a key that another party holds too, and which therefore cannot be derived.
+package func hmacSHA256(_ message: Data, key: Data) throws -> Data {
+    Data(try HMACKey(key: [UInt8](key)).tag(for: message))
 }

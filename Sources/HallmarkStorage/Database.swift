@@ -73,6 +73,8 @@ struct Lock: Hashable {
     /// The numbering of the change log. It is always the last lock that a transaction takes.
     static let changeLog = Lock(number: .min + 3)
 
+    static let webhooks = Lock(number: .min + 4)
+
     init(number: Int64) { self.number = number }
 
     /// The bytes must be a hash, so that their first eight are evenly spread.
@@ -106,6 +108,9 @@ protocol Database: Sendable {
 
     /// Makes the write in a transaction that other writes may share, which is durable when this returns.
     func submit(_ write: SharedWrite) async throws -> SharedWrite.Outcome
+
+    /// Removes the bytes of deleted rows from the engine's files, where it can.
+    func purgeDeleted() async throws
 
     func close() async
 }

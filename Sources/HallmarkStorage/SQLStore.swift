@@ -5,7 +5,7 @@ import HallmarkWire
 
 /// The store, on any engine.
 package final class SQLStore: Store {
-    private let database: any Database
+    let database: any Database
     private let hasFailedToCommit = Locked(false)
 
     init(_ database: any Database) { self.database = database }
@@ -20,7 +20,9 @@ package final class SQLStore: Store {
         try self.init(PostgresDatabase(url: url, onCommit: onCommit))
     }
 
-    package func deployment() async throws -> Deployment? { try await database.lookUp { try $0.deployment() } }
+    package func deployment() async throws -> Deployment? {
+        try await database.lookUp { try $0.deploymentWithAccountKey() }
+    }
 
     package func establish(_ proposed: Deployment) async throws -> Deployment {
         try await write { try $0.establish(proposed) }
@@ -62,6 +64,15 @@ package final class SQLStore: Store {
 
     package func take(_ keys: [ImportedKey]) async throws -> [ImportedKey.Outcome] {
         try await write { try $0.take(keys) }
+    }
+
+    package func spendCounters(upTo counter: UInt32, ofRevoked id: InstanceID) async throws {
+        try await write { connection in
+            try connection.lock([Lock(id.bytes)])
+            try connection.send(
+                "UPDATE instances SET highest_counter = ?, seen_below = -1 WHERE id = ? AND highest_counter < ?",
+                [counter, id, counter])
+        }
     }
 
     package func note(_ refusal: RecordedRefusal, of id: InstanceID) async throws {
@@ -107,7 +118,7 @@ package final class SQLStore: Store {
         return outcome
     }
 
-    private func write<Value: Sendable>(_ body: @escaping @Sendable (any SQLConnection) throws -> Value) async throws
+    func write<Value: Sendable>(_ body: @escaping @Sendable (any SQLConnection) throws -> Value) async throws
         -> Value
     {
         try await recordingFailure { try await database.write(body) }
@@ -124,12 +135,18 @@ package final class SQLStore: Store {
 
     package func revision() async throws -> Int { try await database.lookUp { try $0.revision() } }
 
-    package func apply(_ change: AdminChange, recording entry: AuditEntry) async throws -> Bool {
-        try await write { try $0.apply(change, recording: entry) }
+    package func apply(_ changes: [(change: AdminChange, entry: AuditEntry)]) async throws -> [Bool] {
+        try await write { try $0.apply(changes) }
     }
 
-    package func auditTrail(before: Int, limit: Int) async throws -> [AuditEntry] {
-        try await database.read { try $0.auditTrail(before: before, limit: limit) }
+    package func purgeDeleted() async throws { try await database.purgeDeleted() }
+
+    package func banTime(ofAccount hash: Data) async throws -> Date? {
+        try await database.lookUp { try $0.banTime(ofAccount: hash) }
+    }
+
+    package func auditTrail(matching filter: AuditFilter, before: Int, limit: Int) async throws -> [AuditEntry] {
+        try await database.read { try $0.auditTrail(matching: filter, before: before, limit: limit) }
     }
 
     package func policyHistory(before: Int, limit: Int) async throws -> [PolicyRecord] {

@@ -63,6 +63,8 @@ public struct ErrorCode: RawRepresentable, Hashable, Sendable, Codable, CustomSt
     public static let deviceBlocked = ErrorCode(rawValue: "device_blocked")
     /// Policy refuses how this install has behaved, or what it reports.
     public static let riskDenied = ErrorCode(rawValue: "risk_denied")
+    /// The guard accepts only installs that enrolled longer ago.
+    public static let tooNew = ErrorCode(rawValue: "too_new")
     /// The key is tied to another account.
     public static let accountMismatch = ErrorCode(rawValue: "account_mismatch")
     /// There have been too many requests. Trying later may help.

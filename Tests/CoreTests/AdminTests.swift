@@ -95,8 +95,8 @@ struct AdminTests {
     @Test func instancesAreListedInPages() async throws {
         var ids: [String] = []
         for _ in 0..<4 { ids.append(try await harness.enrolled(newApp()).instanceID.hex) }
-        let first = try await admin.instances.list(after: "", account: nil, limit: 2)
-        let second = try await admin.instances.list(after: #require(first.next), account: nil, limit: 2)
+        let first = try await admin.finder.search(InstanceSearch(), limit: 2)
+        let second = try await admin.finder.search(InstanceSearch(), after: #require(first.next), limit: 2)
         #expect((first.instances + second.instances).map(\.id) == ids.sorted() && second.next == nil)
     }
 

@@ -120,7 +120,7 @@ struct GuardTests {
         #expect(
             try await harness.ask(level.rawValue, harness.evidence(at: level, by: &app), account: "new").problem == nil)
         #expect(
-            try await harness.admin.instances.list(after: "", account: "new", limit: 5).instances.map(\.id) == [
+            try await harness.admin.finder.search(InstanceSearch(account: "new"), limit: 5).instances.map(\.id) == [
                 app.instanceID.hex
             ])
     }

@@ -33,6 +33,8 @@ struct WatchedDatabase: Database {
 
     func submit(_ write: SharedWrite) async throws -> SharedWrite.Outcome { try await counted().submit(write) }
 
+    func purgeDeleted() async throws { try await counted().purgeDeleted() }
+
     func close() async { await base.close() }
 
     private func counted() throws -> any Database {

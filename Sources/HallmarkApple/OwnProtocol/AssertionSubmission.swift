@@ -11,6 +11,8 @@ struct AssertionSubmission: InstanceRequest {
     private let assertion: AppAssertion
     private let hash: ClientDataHash
 
+    static var isDated: Bool { false }
+
     init(identifying input: (body: Data, provider: AppAttestProvider), _ context: RequestContext) throws {
         let submission = try Submission(parsing: input.body)
         guard let bytes = submission.assertion else { throw Problem(.malformed, "The body needs an assertion.") }

@@ -50,16 +50,17 @@ package struct APIKeyVerifier: Sendable {
         guard let key = Self.apiKey(hash, in: snapshot) else {
             throw Problem(.unauthorized, "This API key is wrong, or has been revoked.")
         }
-        guard key.role == .admin || key.role == role else {
-            throw Problem(.forbidden, "This route needs an admin key, and this is a \(key.role.rawValue) key.")
+        guard key.role.mayAct(as: role) else {
+            let roles = AccessKey.Role.allCases.filter { $0.mayAct(as: role) }.map(\.rawValue).joined(separator: " or ")
+            throw Problem(.forbidden, "This route needs an \(roles) key, and this key's role is \(key.role.rawValue).")
         }
         return Caller(label: key.label, role: key.role)
     }
 
-    /// Whether this was an API key at the last read of the store. It works while the store is unreachable.
+    /// Whether this key could call a guard at the last read of the store. It works while the store is unreachable.
     package func wasLastKnownKey(_ secret: String?) -> Bool {
         guard let hash = secret.map(AccessKey.hash) else { return false }
-        return hash == adminKey?.hash || Self.apiKey(hash, in: config.lastKnown) != nil
+        return hash == adminKey?.hash || Self.apiKey(hash, in: config.lastKnown)?.role.mayAct(as: .backend) == true
     }
 
     /// If the store fails, the check that follows decides whether `outage_grace` applies.

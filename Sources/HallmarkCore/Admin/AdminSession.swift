@@ -1,4 +1,5 @@
 package import Foundation
+import HallmarkCrypto
 import HallmarkWire
 
 /// Makes one operator's changes. Each change is recorded in the audit trail, with the operator's key and the time.
@@ -14,6 +15,8 @@ package struct AdminSession: Sendable {
 
     /// The most items that one page of any list holds.
     package static let pageLimit = 1000
+    /// A transaction holds this many instances' locks, so it must be short.
+    private static let batch = 50
 
     package init(
         caller: Caller, requestID: String?, store: any AdminStore, config: ConfigCache, cache: InstanceCache,
@@ -30,10 +33,6 @@ package struct AdminSession: Sendable {
         self.clock = clock
     }
 
-    package func auditTrail(before: Int, limit: Int) async throws -> [AuditEntry] {
-        try await store.auditTrail(before: before, limit: limit)
-    }
-
     /// Invalidates every challenge and proof so far, because a restored database may not know that they were spent.
     package func declareRestored() async throws {
         let generation = max(Int(clock().unixSeconds), config.lastKnown.keyring.generation + 1)
@@ -46,18 +45,47 @@ package struct AdminSession: Sendable {
 
     /// Returns false if the change's condition does not hold.
     @discardableResult
-    package func apply(_ change: AdminChange, as action: String, to subject: String) async throws -> Bool {
-        let entry = AuditEntry(time: clock(), actor: caller.label, action: action, subject: subject)
-        var outcome = AdminOutcome.unknown
-        defer { events.record(Event(.adminChange(entry, outcome), requestID: requestID)) }
-        let isMade = try await store.apply(change, recording: entry)
-        outcome = isMade ? .changed : .unchanged
-        guard isMade else { return false }
-        if let id = change.instanceID { cache.evict(id) }
+    package func apply(_ change: AdminChange, as action: String, to subject: String, reason: String? = nil) async throws
+        -> Bool
+    {
+        let entry = AuditEntry(time: clock(), actor: caller.label, action: action, subject: subject, reason: reason)
+        return try await apply([(change, entry)]) == [true]
+    }
+
+    /// Gives each instance an entry of its own in the audit trail. Returns the instances that changed.
+    func apply(_ make: (InstanceID) -> AdminChange, toEach ids: [InstanceID], as action: String, reason: String?)
+        async throws -> [InstanceID]
+    {
+        var changed: [InstanceID] = []
+        for start in stride(from: 0, to: ids.count, by: Self.batch) {
+            let batch = ids[start...].prefix(Self.batch)
+            let changes = batch.map {
+                (
+                    make($0),
+                    AuditEntry(time: clock(), actor: caller.label, action: action, subject: $0.keyHash, reason: reason)
+                )
+            }
+            changed += zip(batch, try await apply(changes)).filter(\.1).map(\.0)
+        }
+        return changed
+    }
+
+    private func apply(_ changes: [(change: AdminChange, entry: AuditEntry)]) async throws -> [Bool] {
+        var results: [Bool]?
+        defer {
+            for (index, item) in changes.enumerated() {
+                let outcome: AdminOutcome = results.map { $0[index] ? .changed : .unchanged } ?? .unknown
+                events.record(Event(.adminChange(item.entry, outcome), requestID: requestID))
+            }
+        }
+        let made = try await store.apply(changes)
+        results = made
+        guard made.contains(true) else { return made }
+        for id in changes.compactMap(\.change.instanceID) { cache.evict(id) }
         // The change is stored, so a failure here is not the caller's. The next request reloads again.
         do { try await config.reload(at: clock()) } catch {
             events.record(Event(.fault("Cannot read a change back: \(error)")))
         }
-        return true
+        return made
     }
 }

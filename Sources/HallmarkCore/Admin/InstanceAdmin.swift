@@ -2,12 +2,27 @@ import Foundation
 import HallmarkCrypto
 import HallmarkWire
 
-package struct InstancePage: Sendable, Codable {
-    package let instances: [InstanceSummary]
-    /// What to pass as `after`, if there may be more.
-    package let next: String?
+/// Names the instances that a search has shown, so that exactly those are changed.
+package struct BulkRequest: Sendable, Codable {
+    package let instanceIDs: [String]
+    package let reason: String?
 
-    private enum CodingKeys: String, CodingKey { case instances, next }
+    private enum CodingKeys: String, CodingKey {
+        case instanceIDs = "instance_ids"
+        case reason
+    }
+
+    package init(instanceIDs: [String], reason: String?) {
+        self.instanceIDs = instanceIDs
+        self.reason = reason
+    }
+}
+
+package struct BulkResult: Sendable, Codable {
+    /// The IDs of those that changed. The others were so already, or do not exist.
+    package let changed: [String]
+
+    private enum CodingKeys: String, CodingKey { case changed }
 }
 
 /// Finds, revokes, deletes and unties instances. A `name` is an instance ID or a key hash.
@@ -43,29 +58,46 @@ package struct InstanceAdmin: Sendable {
                 + "look for the key_hash \(prefix.prefix(8).hex).")
     }
 
-    package func list(after: String, account: String?, limit: Int) async throws -> InstancePage {
-        guard let start = Data(hex: after), start.count <= 16 else {
-            throw Problem(.malformed, "after must be an instance ID.")
-        }
-        try account?.validateAsLabel("account", limit: Limits.account)
-        let now = session.clock()
-        let config = try await session.config.current(at: now)
-        let found = try await session.store.instances(after: start, account: account, limit: limit + 1)
-        let page = found.prefix(limit)
-        return InstancePage(
-            instances: page.map { InstanceSummary($0, under: config, apps: apps, at: now) },
-            next: found.count > limit ? page.last?.id.hex : nil)
+    /// Bans the key. The phone can still attest another.
+    package func revoke(instanceNamed name: String, reason: String? = nil) async throws -> InstanceSummary {
+        let id = try await instance(named: name).id
+        _ = try await revoke(BulkRequest(instanceIDs: [id], reason: reason))
+        return try await instance(named: id)
     }
 
-    /// Bans the key permanently. The phone can still attest another key.
-    package func revoke(instanceNamed name: String) async throws -> InstanceSummary {
-        let summary = try await change(name, AdminChange.revoke, as: "revoke instance")
-        try await session.waitForReplicas()
-        return summary
+    package func revoke(_ request: BulkRequest) async throws -> BulkResult {
+        try await change(ids(in: request), AdminChange.revoke, as: "revoke instance", reason: request.reason)
+    }
+
+    /// The phone must then renew, because its earlier tokens stay refused.
+    package func unrevoke(instanceNamed name: String, reason: String? = nil) async throws -> InstanceSummary {
+        let found = try await instance(named: name)
+        guard found.deletedAt == nil else {
+            throw Problem(
+                .malformed, "That instance has been deleted, so it cannot be restored. A reinstall makes a new key.")
+        }
+        _ = try await unrevoke(BulkRequest(instanceIDs: [found.id], reason: reason))
+        return try await instance(named: found.id)
+    }
+
+    package func unrevoke(_ request: BulkRequest) async throws -> BulkResult {
+        let ids = try ids(in: request)
+        let keyring = try await session.config.reload(at: session.clock()).keyring
+        try keyring.deployment.requireFinalized(for: "Undoing a revocation")
+        for id in ids {
+            guard let account = try await reader.instance(id)?.account.flatMap(keyring.account) else { continue }
+            guard try await session.store.banTime(ofAccount: account.hash) == nil else {
+                throw Problem(.malformed, "The account of \(id.keyHash) is banned. Lift that ban first.")
+            }
+        }
+        return try await change(
+            ids, { .unrevoke($0, onlyIfBanned: false) }, as: "unrevoke instance", reason: request.reason)
     }
 
     package func delete(instanceNamed name: String) async throws -> InstanceSummary {
         let summary = try await change(name, AdminChange.delete, as: "delete instance")
+        // A reader can hold this up. The bytes then go at the next erasure, or when the service stops.
+        try? await session.store.purgeDeleted()
         try await session.waitForReplicas()
         return summary
     }
@@ -74,11 +106,27 @@ package struct InstanceAdmin: Sendable {
         try await change(name, AdminChange.untie, as: "untie instance")
     }
 
+    private func ids(in request: BulkRequest) throws -> [InstanceID] {
+        try AuditEntry.validate(reason: request.reason)
+        guard request.instanceIDs.count <= AdminSession.pageLimit else {
+            throw Problem(.tooLarge, "One request takes at most \(AdminSession.pageLimit) instance IDs. Send several.")
+        }
+        return try request.instanceIDs.map { try InstanceID(field: $0, in: "instance_ids") }
+    }
+
+    private func change(_ ids: [InstanceID], _ make: (InstanceID) -> AdminChange, as action: String, reason: String?)
+        async throws -> BulkResult
+    {
+        let changed = try await session.apply(make, toEach: ids, as: action, reason: reason)
+        try await session.waitForReplicas()
+        return BulkResult(changed: changed.map(\.hex))
+    }
+
     /// Repeating a change does nothing, and is not an error.
     private func change(_ name: String, _ make: (InstanceID) -> AdminChange, as action: String) async throws
         -> InstanceSummary
     {
-        let id = try InstanceID(field: await instance(named: name).id, in: "The instance")
+        let id = try await instance(named: name).instanceID()
         try await session.apply(make(id), as: action, to: id.keyHash)
         return try await instance(named: id.hex)
     }

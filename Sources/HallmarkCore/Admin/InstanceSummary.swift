@@ -8,6 +8,11 @@ package struct InstanceSummary: Sendable, Codable {
         case allowed, flagged, denied, revoked, deleted
     }
 
+    /// Who named the account. Any app can claim any account, so only a backend's word counts.
+    package enum AccountSource: String, Sendable, Codable {
+        case app, backend
+    }
+
     package let id: String
     package let keyHash: String
     package var status: Status
@@ -25,6 +30,12 @@ package struct InstanceSummary: Sendable, Codable {
     package var appID: String?
     package var kind: TokenKind?
     package var account: String?
+    package var accountSource: AccountSource?
+    package var vouchedAt: Date?
+    package var isRevokedByBan: Bool?
+    /// What guards have admitted in the instance's current hour.
+    package var requestsThisHour: Int?
+    package var networksThisHour: Int?
     package var hasAuthKey: Bool?
     package var device: Device?
     package var certifiedOSVersion: String?
@@ -50,6 +61,11 @@ package struct InstanceSummary: Sendable, Codable {
         case revokedAt = "revoked_at"
         case deletedAt = "deleted_at"
         case appID = "app_id"
+        case accountSource = "account_source"
+        case vouchedAt = "vouched_at"
+        case isRevokedByBan = "revoked_by_ban"
+        case requestsThisHour = "requests_this_hour"
+        case networksThisHour = "networks_this_hour"
         case hasAuthKey = "has_auth_key"
         case certifiedOSVersion = "certified_os_version"
         case riskMetric = "risk_metric"
@@ -88,6 +104,11 @@ package struct InstanceSummary: Sendable, Codable {
         appID = enrolment.appID
         kind = instance.kind
         account = instance.account
+        if account != nil { accountSource = instance.isAccountVouched ? .backend : .app }
+        vouchedAt = instance.state.vouchedAt
+        if revokedAt != nil { isRevokedByBan = instance.state.isRevokedByBan }
+        requestsThisHour = instance.state.usage.requests(at: now)
+        networksThisHour = instance.state.usage.networkCount(at: now)
         hasAuthKey = enrolment.authKey != nil
         device = instance.lastReport?.device
         riskMetric = enrolment.attributes.apple?.riskMetric?.keys(at: now)
@@ -97,6 +118,8 @@ package struct InstanceSummary: Sendable, Codable {
         lastSeenAt = instance.activity.lastSeenAt
         grantedAt = instance.grantedAt
     }
+
+    func instanceID() throws -> InstanceID { try InstanceID(field: id, in: "The instance") }
 
     private static func status(of instance: Instance, isDenied: Bool, flags: [String]) -> Status {
         if instance.revokedAt != nil { return .revoked }

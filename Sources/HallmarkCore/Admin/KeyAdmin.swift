@@ -92,7 +92,13 @@ package struct KeyAdmin: Sendable {
 
     private func add(_ request: KeyRequest, isFirst: Bool) async throws -> KeySummary? {
         try request.name.validateAsLabel("name", limit: 64)
-        guard let role = request.role else { throw Problem(.malformed, "role must be backend or admin.") }
+        guard let role = request.role else {
+            throw Problem(.malformed, "role must be backend, viewer, investigator or admin.")
+        }
+        if role == .viewer || role == .investigator {
+            try await session.config.current(at: session.clock()).keyring.deployment.requireFinalized(
+                for: "The role \(role.rawValue)")
+        }
         // The prefix lets a secret scanner, or a person, tell what has leaked.
         let secret = "hallmark_\(role.rawValue)_\(try randomBytes(24).hex)"
         var key = AccessKey(

@@ -13,10 +13,12 @@ package struct PolicyText: Sendable, Codable {
 package struct PolicyAdmin: Sendable {
     let session: AdminSession
     let scope: PolicyScope
+    let usage: any UsageStore
 
-    package init(session: AdminSession, scope: PolicyScope) {
+    package init(session: AdminSession, scope: PolicyScope, usage: any UsageStore) {
         self.session = session
         self.scope = scope
+        self.usage = usage
     }
 
     /// With no version, this returns the policy in force.

@@ -80,13 +80,15 @@ package struct Preview: Sendable, Codable {
     /// Whether it newly denies over half of the devices, or of one platform's, and at least 20. The command and the
     /// console then ask for force.
     package var deniesMost = false
+    /// The previous release sends none.
+    package var limits: LimitPreview?
     /// Why applying it would need force.
     package var lockOut: String?
     /// Names the guards and apps in the policy that the settings no longer have.
     package var warning: String?
 
     private enum CodingKeys: String, CodingKey {
-        case devices, sampled, unreported, current, proposed, examples, warning
+        case devices, sampled, unreported, current, proposed, examples, warning, limits
         case policyVersion = "policy_version"
         case activeDays = "active_days"
         case newlyDenied = "newly_denied"

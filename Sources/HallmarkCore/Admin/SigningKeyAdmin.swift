@@ -62,20 +62,26 @@ package struct SigningKeyAdmin: Sendable {
                 "The service has no new master secret. First restart every replica with HALLMARK_NEW_SECRET set.")
         }
         try await replicas.requireAllHold(new)
-        return try await replaceSigningKeys(as: "rotate master secret") { keyring, _ in
+        return try await replaceSigningKeys(as: "rotate master secret", resealingUnder: new) { keyring, _ in
             try keyring.sealed(under: new, at: sharedClock.earliest)
         }
     }
 
-    private func replaceSigningKeys(as action: String, _ make: (Keyring, Date) throws -> [SealedSigningKey])
+    private func replaceSigningKeys(
+        as action: String, resealingUnder new: MasterSecret? = nil, _ make: (Keyring, Date) throws -> [SealedSigningKey]
+    )
         async throws -> [SigningKeySummary]
     {
         let now = session.clock()
         let snapshot = try await session.config.reload(at: now)
         let keys = try make(snapshot.keyring, now)
+        let accountKey = try snapshot.keyring.deployment.accountKey.flatMap {
+            try new?.seal(accountKey: snapshot.keyring.secret.open(accountKey: $0))
+        }
         guard
             try await session.apply(
-                .replaceSigningKeys(keys, asOfRevision: snapshot.revision), as: action, to: keys.last?.id ?? "")
+                .replaceSigningKeys(keys, accountKey: accountKey, asOfRevision: snapshot.revision), as: action,
+                to: keys.last?.id ?? "")
         else {
             throw Problem.unavailable
         }

@@ -11,7 +11,7 @@ package enum Admission: Sendable {
     case renew(Renewal)
     case delegate(Challenge)
     case assertion(ReplayCheck, account: String?)
-    /// With no account, this spends the proof and leaves the instance's row alone.
+    /// With no account and no limits, this spends the proof and leaves the instance's row alone.
     case proof(VerifiedProof, account: String?)
 }
 
@@ -52,13 +52,16 @@ extension Admission {
         }
     }
 
-    var account: String? {
+    package var account: String? {
         switch self {
         case .register(_, _, let account), .enrol(_, let account): account
         case .assertion(_, let account), .proof(_, let account): account
         case .renew, .delegate: nil
         }
     }
+
+    /// Only a backend, with its key, can. A registration's account is the app's own claim.
+    var vouchesForAccount: Bool { if case .register = self { false } else { account != nil } }
 
     var isAssertion: Bool {
         switch self {

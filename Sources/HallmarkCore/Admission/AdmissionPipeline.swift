@@ -48,6 +48,9 @@ package final class AdmissionPipeline: Sendable {
         let sender = try await request.authenticate(stored, context)
         if Request.yieldsBetweenSteps { await Task.yield() }
         // 4. Revoked, leaked, or no longer accepted.
+        if !Request.isDated, stored?.revokedAt != nil, let counter = (sender.credential as? Assertion)?.counter {
+            await writer.spend(counter: counter, ofRevoked: sender.id)
+        }
         let active = try requireActive(sender, claimedAs: subject, context)
         // 5. The route's own conditions.
         let admission = try request.authorize(active, context)
@@ -55,7 +58,8 @@ package final class AdmissionPipeline: Sendable {
         let committed = try await commit(admission, for: active, context)
         // 7. Policy. It comes last, so that a denied request is spent and cannot be replayed under a milder policy.
         let flags = try committed.requireAllowed()
-        return Admitted(request: request, sender: sender, admission: admission, committed: committed, flags: flags)
+        return Admitted(
+            request: request, sender: sender, admission: admission, committed: committed, flags: flags, at: context.now)
     }
 
     private func find(_ subject: Subject, _ context: RequestContext) async throws -> Instance? {
@@ -165,11 +169,13 @@ package final class Admitted<Request: InstanceRequest> {
     /// The instance as the request left it. Nil for a token that has no instance.
     package let instance: Instance?
     package let flags: [String]
+    let time: Date
 
     fileprivate init(
         request: Request, sender: Sender<Request.Credential>, admission: Admission?, committed: Committed,
-        flags: [String]
+        flags: [String], at time: Date
     ) {
+        self.time = time
         self.request = request
         self.sender = sender
         self.admission = admission

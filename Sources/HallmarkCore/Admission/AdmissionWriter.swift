@@ -24,15 +24,24 @@ struct AdmissionWriter: Sendable {
         guard rates.isWithinLimit(id, at: clock()) else {
             throw Problem.rateLimited("This instance has sent too many signed requests. Try again shortly.")
         }
-        let write = AdmissionWrite(admission, of: id, at: context.now, under: context.policy)
+        var write = AdmissionWrite(admission, of: id, at: context.now, under: context.policy)
+        write.accountHash = try admission.account.flatMap(context.config.keyring.account)?.hash
+        write.limits = context.limits
         let written = try await send(write)
         // The limit is charged only after a commit, so that forged or replayed requests cannot exhaust it.
         rates.charge(1, to: id, at: clock())
         return written
     }
 
+    /// The request is refused whether or not this is stored.
+    func spend(counter: UInt32, ofRevoked id: InstanceID) async {
+        guard rates.isWithinLimit(id, at: clock()) else { return }
+        rates.charge(1, to: id, at: clock())
+        try? await store.spendCounters(upTo: counter, ofRevoked: id)
+    }
+
     private func send(_ write: AdmissionWrite) async throws -> (Instance, PolicyResult)? {
-        if case .proof(let proof, account: nil) = write.admission {
+        if case .proof(let proof, account: nil) = write.admission, write.limits == nil {
             guard try await store.spend(proof.id, until: proof.expiresAt) else { throw write.admission.replayRefusal }
             return nil
         }

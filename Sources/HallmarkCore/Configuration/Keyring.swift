@@ -18,6 +18,7 @@ final class Keyring: Sendable {
     /// The master secret that the signing keys are sealed under.
     let secret: MasterSecret
     private let keys: [SigningKey]
+    private let accountKey: SecretKey?
 
     /// A key is kept this long after its last token should have expired, because replicas' clocks differ.
     private static let retirementMargin: TimeInterval = 310
@@ -28,6 +29,9 @@ final class Keyring: Sendable {
         let secret = try settings.secret(thatOpens: deployment)
         self.secret = secret
         self.deployment = deployment
+        accountKey = try deployment.accountKey.map {
+            try SecretKey(derivedFrom: secret.open(accountKey: $0), purpose: "hallmark accounts 1")
+        }
         challenges = Challenges(
             key: secret.challengeKey, acceptedKeys: settings.secrets.map(\.challengeKey),
             generation: deployment.generation)
@@ -52,6 +56,9 @@ final class Keyring: Sendable {
 
     /// The `jti` of this generation's tokens starts with this. The random part is base64url, which has no dot.
     var tokenIDPrefix: String { generation == 0 ? "" : "\(generation)." }
+
+    /// Nil if no account has ever been banned or erased.
+    func account(named name: String) throws -> Account? { try accountKey.map { try Account(name, key: $0) } }
 
     /// Returns a compact JWS.
     func sign(_ claims: Data, at now: Date) async throws -> String {

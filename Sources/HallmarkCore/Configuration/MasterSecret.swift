@@ -12,6 +12,7 @@ package struct MasterSecret: Sendable {
     let source: String
 
     private static let minimumLength = 32
+    private static let accountKeyLabel = Data("account key".utf8)
 
     /// White space around `text` is ignored, so a file and a variable give the same secret.
     package init(_ text: String, source: String) throws {
@@ -32,6 +33,10 @@ package struct MasterSecret: Sendable {
         let id = JWK(point: key.point).thumbprint
         return SealedSigningKey(id: id, sealed: try sealingKey.seal(key.der(), label: Data(id.utf8)), signsFrom: time)
     }
+
+    func seal(accountKey: Data) throws -> Data { try sealingKey.seal(accountKey, label: Self.accountKeyLabel) }
+
+    func open(accountKey sealed: Data) throws -> Data { try sealingKey.open(sealed, label: Self.accountKeyLabel) }
 
     package func open(_ key: SealedSigningKey) throws -> PrivateKey {
         try PrivateKey(der: sealingKey.open(key.sealed, label: Data(key.id.utf8)))

@@ -20,6 +20,7 @@ package final class Decider: Sendable {
     private let config: ConfigCache
     private let store: any AdmissionStore
     private let cache: InstanceCache
+    private let usage: UsageRecorder
     private let events: any EventSink
     private let clock: @Sendable () -> Date
 
@@ -28,12 +29,13 @@ package final class Decider: Sendable {
 
     package init(
         rules: AdmissionRules, config: ConfigCache, store: any AdmissionStore, cache: InstanceCache,
-        events: any EventSink, clock: @escaping @Sendable () -> Date
+        usage: UsageRecorder, events: any EventSink, clock: @escaping @Sendable () -> Date
     ) {
         self.rules = rules
         self.config = config
         self.store = store
         self.cache = cache
+        self.usage = usage
         self.events = events
         self.clock = clock
     }
@@ -66,13 +68,15 @@ package final class Decider: Sendable {
             }
             result = .failure(adapt(problem))
         }
+        let sender = context?.sender
         var event = DecisionEvent(
-            operation, refusal: result.refusal, guardUse: guardUse(), source: source, sender: context?.authenticatedID)
+            operation, refusal: result.refusal, guardUse: guardUse(), source: source, sender: sender?.id)
         event.keyHash = context?.keyHash
         event.remark = fault ?? context?.remark
         event.platform = context?.platform ?? operation.platform
         event.isNewKey = context?.isNewKey ?? false
         if context?.isInOutageGrace == true { cache.countCheckInGrace() }
+        if let context, let sender { usage.record(event, of: sender.id, appID: sender.appID, at: context.now) }
         return emit(event, with: result, from: source)
     }
 

@@ -37,6 +37,8 @@ package struct DecisionEvent: Sendable {
 
     /// The error code, or the operation's word for success.
     package var outcome: String { refusal?.code.rawValue ?? operation.success }
+
+    var isGrant: Bool { refusal == nil && operation.success == Operation.granted }
 }
 
 extension DecisionEvent {
@@ -49,12 +51,14 @@ extension DecisionEvent {
         /// Nil if the route serves every platform.
         let platform: Platform?
 
+        static let granted = "granted"
+
         package static func grant(_ name: String, on platform: Platform? = nil) -> Operation {
-            Operation(name: name, success: "granted", place: name, platform: platform)
+            Operation(name: name, success: granted, place: name, platform: platform)
         }
 
         package static func check(_ name: String, place: String? = nil, on platform: Platform? = nil) -> Operation {
-            Operation(name: name, success: "valid", place: place ?? name, platform: platform)
+            Operation(name: name, success: ActivityCount.admitted, place: place ?? name, platform: platform)
         }
     }
 
@@ -94,7 +98,7 @@ extension DecisionEvent {
 package struct RequestSource: Sendable {
     package var id: String?
     package var address: String?
-    /// The bytes of the address by which `enforce_percent` picks a sender that is not authenticated.
+    /// The bytes of the address by which `enforce_percent` picks a sender that is not authenticated. They also give its network.
     package var subscriber: ArraySlice<UInt8>?
     /// The method and the path of the request that a guard is asked about.
     package var method: String?

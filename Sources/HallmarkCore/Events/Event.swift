@@ -9,6 +9,7 @@ package struct Event: Sendable {
         case providerCall(ProviderCall)
         case sweep(idleInstancesDeleted: Int)
         case receiptRound(ReceiptRound)
+        case webhooks(WebhookOutcome, count: Int, remark: String?)
         /// A failure inside the service.
         case fault(String, route: String? = nil)
     }

@@ -21,7 +21,9 @@ package final class RequestContext {
     /// Set once the sender is authenticated. Only then is a refusal stored with the instance.
     var authenticatedInstance: Instance?
     /// The instance that a token with a good signature names. Its row may be deleted or unreadable.
-    var instanceOfToken: InstanceID?
+    var tokenHolder: (id: InstanceID, appID: String)?
+    /// Set by a guard that has limits. A signed request's write applies them.
+    var limits: GuardLimits?
 
     init(now: Date, config: ConfigSnapshot, rules: AdmissionRules) {
         self.now = now
@@ -31,7 +33,9 @@ package final class RequestContext {
 
     package var policy: Policy { config.policy }
 
-    var authenticatedID: InstanceID? { instanceOfToken ?? authenticatedInstance?.id }
+    var sender: (id: InstanceID, appID: String)? {
+        tokenHolder ?? authenticatedInstance.map { ($0.id, $0.enrolment.appID) }
+    }
 
     package var challenges: Challenges { config.keyring.challenges }
 }

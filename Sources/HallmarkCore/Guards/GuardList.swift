@@ -1,4 +1,4 @@
-import Foundation
+package import Foundation
 import HallmarkWire
 
 /// The reply of `/v1/guards`: what a backend needs to check tokens itself, and to enforce as the service would.
@@ -14,13 +14,17 @@ package struct GuardList: Sendable, Encodable {
 
     private let guards: [String: Entry]
     private let isUnderTestRoot: Bool
+    /// A backend fetches the key set again when these change.
+    private let keyIDs: [String]
 
     private enum CodingKeys: String, CodingKey {
         case guards
         case isUnderTestRoot = "test_root"
+        case keyIDs = "key_ids"
     }
 
-    package init(_ configured: [String: Guard], apps: AppRegistry, config: ConfigSnapshot) {
+    package init(_ configured: [String: Guard], apps: AppRegistry, config: ConfigSnapshot, at now: Date) {
+        keyIDs = config.keyring.verificationKeys.published(at: now).keys.compactMap(\.kid)
         isUnderTestRoot = config.keyring.isUnderTestRoot
         guards = configured.reduce(into: [:]) { entries, named in
             let (name, settings) = named

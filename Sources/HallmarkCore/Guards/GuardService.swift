@@ -8,12 +8,19 @@ package final class GuardService: Sendable {
     private let decider: Decider
     private let pipeline: AdmissionPipeline
     private let config: ConfigCache
+    private let usage: UsageRecorder
+    private let bans: any AdminStore
 
-    package init(resolver: GuardResolver, decider: Decider, pipeline: AdmissionPipeline, config: ConfigCache) {
+    package init(
+        resolver: GuardResolver, decider: Decider, pipeline: AdmissionPipeline, config: ConfigCache,
+        usage: UsageRecorder, bans: any AdminStore
+    ) {
         self.resolver = resolver
         self.decider = decider
         self.pipeline = pipeline
         self.config = config
+        self.usage = usage
+        self.bans = bans
     }
 
     /// Answers a backend, which always gets the true verdict.
@@ -59,6 +66,7 @@ package final class GuardService: Sendable {
             operation, from: source, isTokenLevel: resolver.isTokenLevel(name), guardUse: use, adapt: \.asGuardRefusal
         ) { context in
             try request.account?.validateAsLabel("account", limit: Limits.account)
+            context.limits = context.policy.limits(of: name)
             return try await verdict(on: request, by: resolver.guardNamed(name), context)
         }
     }
@@ -74,10 +82,25 @@ package final class GuardService: Sendable {
         }
         let mayBeDebugBuild = rule.kinds.contains(.debug) && evidence.token != nil && evidence.proof != nil
         if rule.level == .assertion, !mayBeDebugBuild { throw rule.missing(HeaderName.assertion) }
+        let limits = context.limits
         let admitted = try await pipeline.admit((rule, request), as: TokenCheck.self, context)
+        if admitted.instance?.account == nil { try await requireNotBanned(request.account, context) }
+        // Such a token has no age to show, and a device can get any number of them.
+        if limits?.minimumAge != nil, admitted.sender.kind == .deviceCheck { throw Problem.tooNew }
+        if let limits, rule.level == .token, let instance = admitted.instance {
+            try limits.requireOldEnough(instance, at: context.now)
+            try usage.takeQuota(under: limits, for: instance, at: context.now)
+        }
         var verdict = Verdict(admitted)
         if case .proof(let proof, _) = admitted.admission { verdict.bodyHash = proof.bodyHash }
         return verdict
+    }
+
+    /// A request that ties its instance has been checked by the store, and a banned account's instances are revoked.
+    private func requireNotBanned(_ name: String?, _ context: RequestContext) async throws {
+        guard !context.isInOutageGrace else { return }
+        guard let account = try name.flatMap(context.config.keyring.account) else { return }
+        guard try await bans.banTime(ofAccount: account.hash) == nil else { throw Problem.revoked }
     }
 
     private func guardUse(of name: String, mayObserve: Bool) -> DecisionEvent.GuardUse? {

@@ -8,6 +8,9 @@ extension Instance {
         copy.enrolment = Enrolment(
             appID: appID, publicKey: Data(), chainKeyHashes: enrolment.chainKeyHashes, time: enrolment.time,
             attributes: enrolment.attributes)
+        copy.state.enrolledOSVersion = nil
+        copy.state.findings = []
+        copy.state.usage.refusedNetworks = []
         return copy
     }
 
@@ -15,6 +18,7 @@ extension Instance {
     /// renewal or assertion cannot: it moves only counters and dates.
     func altersTokenChecks(since earlier: Instance, under policy: Policy, at now: Date) -> Bool {
         if account != earlier.account { return true }
+        if state.vouchedAt != earlier.state.vouchedAt { return true }
         if baseline != earlier.baseline { return true }
         if lastReport?.device != earlier.lastReport?.device { return true }
         if lastReport?.signals != earlier.lastReport?.signals { return true }

@@ -5,7 +5,11 @@ import HallmarkWire
 /// An API key or a debug secret. Only its hash is stored, which is enough since the secret is long and random.
 package struct AccessKey: Sendable, Equatable {
     package enum Role: String, Sendable, Codable, CaseIterable {
-        case admin, backend, debug
+        case admin, investigator, viewer, backend, debug
+
+        package func mayAct(as needed: Role) -> Bool {
+            self == needed || self == .admin || self == .investigator && needed == .viewer
+        }
     }
 
     package let hash: Data

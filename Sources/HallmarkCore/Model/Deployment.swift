@@ -6,6 +6,8 @@ package struct Deployment: Sendable, Equatable {
     package let testRootFingerprint: String?
     /// Oldest first.
     package let signingKeys: [SealedSigningKey]
+    /// The key of accounts' hashes, sealed under the master secret. Nil until an account is first banned or erased.
+    package var accountKey: Data?
     /// It is 0 until a backup is restored.
     package var generation = 0
     /// Whether this is a backup on which no service has started.

@@ -17,6 +17,9 @@ package struct Instance: Sendable, Equatable {
     package var grantedAt: Date?
     package var revokedAt: Date?
     package var lastRefusal: RecordedRefusal?
+    package var state = InstanceState()
+    /// How many instances a backend has vouched for under its account. It is 0 unless this is one of them.
+    package var accountInstances = 0
 
     package init(id: InstanceID, enrolment: Enrolment, counters: CounterWindow, activity: Activity) {
         self.id = id

@@ -24,6 +24,10 @@ extension Problem {
 
     static let revoked = Problem(.revoked, "An administrator has revoked this key. It cannot be used.")
 
+    static let certificateOutdated = Problem(
+        .attestationExpired,
+        "The key's certificate states an OS that is too old, and the OS has been updated. Attest a new key.")
+
     static let unknownInstance = Problem(.unknownInstance, "No such instance is enrolled here. Attest a new key.")
 
     /// Only a registration or a renewal may tell a phone to replace its key. Other routes tell it to renew.

@@ -9,6 +9,10 @@ package struct Verdict: Sendable, Codable, Equatable {
     package let kind: TokenKind
     package var flags: [String]
     package var counter: UInt32?
+    /// The seconds since the instance enrolled. A reinstall resets every count, so a backend may want this too.
+    package var installAge: Int?
+    /// Apple's count of the keys that the device has attested in 30 days.
+    package var riskMetric: Int?
     /// For an attestation: whether the key is new.
     package var created: Bool?
     /// The hash of the body that a proof or an assertion signed.
@@ -17,6 +21,8 @@ package struct Verdict: Sendable, Codable, Equatable {
     private enum CodingKeys: String, CodingKey {
         case instanceID = "instance_id"
         case appID = "app_id"
+        case installAge = "install_age"
+        case riskMetric = "risk_metric"
         case kind, flags, counter, created
     }
 
@@ -25,5 +31,7 @@ package struct Verdict: Sendable, Codable, Equatable {
         appID = admitted.sender.appID
         kind = admitted.sender.kind
         flags = admitted.flags
+        installAge = admitted.instance?.age(at: admitted.time)
+        riskMetric = admitted.instance?.enrolment.attributes.apple?.riskMetric?.keys(at: admitted.time)
     }
 }

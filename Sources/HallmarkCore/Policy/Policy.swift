@@ -9,6 +9,7 @@ package struct Policy: Sendable {
         /// Each key is a ``SystemName``.
         var minimumOSVersions: [String: Version] = [:]
         var minimumAppVersion: Version?
+        var requiresCertifiedOS = false
         /// An app's own classes have a separate index, so that all apps can use one index of the shared classes.
         var classesWithNoFix: [ClassIndex] = []
         var classesWithFix: [ClassIndex] = []
@@ -25,6 +26,9 @@ package struct Policy: Sendable {
         var assertionsPerHour = 3600
         var counterJump = 10_000
         var factsAgeDays = 30
+        var requestsPerHour = 7200
+        var networksPerHour = 20
+        var instancesPerAccount = 10
     }
 
     var shared = Section()

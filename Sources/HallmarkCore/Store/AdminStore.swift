@@ -14,11 +14,17 @@ package protocol AdminStore: Sendable {
     /// Rises with each entry in the audit trail, so a replica learns of any change from one number.
     func revision() async throws -> Int
 
-    /// Returns false, and records nothing, if the change's condition does not hold.
-    func apply(_ change: AdminChange, recording entry: AuditEntry) async throws -> Bool
+    /// Makes the changes in one transaction. One whose condition does not hold gives false, and is not recorded.
+    func apply(_ changes: [(change: AdminChange, entry: AuditEntry)]) async throws -> [Bool]
+
+    /// Removes the bytes of deleted rows from the engine's files, where it can.
+    func purgeDeleted() async throws
+
+    /// Nil unless the account with this keyed hash is banned.
+    func banTime(ofAccount hash: Data) async throws -> Date?
 
     /// The entries whose number is below `before`, newest first.
-    func auditTrail(before: Int, limit: Int) async throws -> [AuditEntry]
+    func auditTrail(matching filter: AuditFilter, before: Int, limit: Int) async throws -> [AuditEntry]
 
     /// The versions below `before`, newest first, without their sources.
     func policyHistory(before: Int, limit: Int) async throws -> [PolicyRecord]
@@ -38,6 +44,12 @@ package protocol AdminStore: Sendable {
     func tombstone(after id: Data) async throws -> (id: InstanceID, tombstone: Tombstone)?
 }
 
+extension AdminStore {
+    package func apply(_ change: AdminChange, recording entry: AuditEntry) async throws -> Bool {
+        try await apply([(change, entry)]) == [true]
+    }
+}
+
 package enum AdminChange: Sendable {
     /// Applies only if its version follows the newest one.
     case addPolicy(PolicyRecord, source: String)
@@ -46,10 +58,21 @@ package enum AdminChange: Sendable {
     case removeKey(id: String)
     /// Revokes an instance or a tombstone.
     case revoke(InstanceID)
+    case revokeForBan(InstanceID)
+    /// Applies ``Instance/undoRevocation(at:)``.
+    case unrevoke(InstanceID, onlyIfBanned: Bool)
     case delete(InstanceID)
+    /// Deletes the instance, and replaces the account's name in the reasons that were given for changing it.
+    case erase(InstanceID, of: Account)
+    /// Replaces the account's name in the reasons that were given for changing the account.
+    case eraseName(of: Account)
+    case ban(Account)
+    case unban(Account)
+    /// Applies only if there is none, and nothing has changed since that revision.
+    case addAccountKey(Data, asOfRevision: Int)
     case untie(InstanceID)
-    /// Applies only if nothing has changed since that revision.
-    case replaceSigningKeys([SealedSigningKey], asOfRevision: Int)
+    /// Applies only if nothing has changed since that revision. An account key replaces the stored one.
+    case replaceSigningKeys([SealedSigningKey], accountKey: Data? = nil, asOfRevision: Int)
     case startGeneration(Int)
     /// Applies only if the database is not finalized yet. It throws while a replica of an older release is connected.
     case finalize
@@ -60,28 +83,11 @@ package enum AdminChange: Sendable {
 extension AdminChange {
     package var instanceID: InstanceID? {
         switch self {
-        case .revoke(let id), .delete(let id), .untie(let id): id
+        case .revoke(let id), .revokeForBan(let id), .unrevoke(let id, _): id
+        case .delete(let id), .erase(let id, _), .untie(let id): id
+        case .eraseName, .ban, .unban, .addAccountKey: nil
         case .addPolicy, .addKey, .removeKey, .replaceSigningKeys, .startGeneration, .finalize, .recordOnly: nil
         }
-    }
-}
-
-/// Who changed what, and when.
-package struct AuditEntry: Sendable, Equatable, Codable {
-    /// The store assigns the number.
-    package var number = 0
-    package let time: Date
-    package let actor: String
-    package let action: String
-    package let subject: String
-
-    private enum CodingKeys: String, CodingKey { case number, time, actor, action, subject }
-
-    package init(time: Date, actor: String, action: String, subject: String) {
-        self.time = time
-        self.actor = actor
-        self.action = action
-        self.subject = subject
     }
 }
 

@@ -3,13 +3,16 @@ package import HallmarkCrypto
 
 /// The writes that requests make.
 package protocol AdmissionStore: Sendable {
-    /// Applies ``AdmissionWrite/outcome(stored:tombstone:isSpent:)``. If that admits, the same transaction spends the
+    /// Applies ``AdmissionWrite/outcome(stored:tombstone:isSpent:account:)``. If that admits, the same transaction spends the
     /// challenge and stores the instance. A digest is spent whatever the outcome.
     func admit(_ write: AdmissionWrite) async throws -> AdmissionWrite.Outcome
 
     /// Returns true to one caller only. The digest is remembered at least until `time`. If digests of that age have
     /// already been deleted, it throws ``StoreError/clockIsBehind``.
     func spend(_ digest: Data, until time: Date) async throws -> Bool
+
+    /// Marks a revoked instance's counters as used up to this one, so that undoing the revocation revives none.
+    func spendCounters(upTo counter: UInt32, ofRevoked id: InstanceID) async throws
 
     /// Stores `refusal` as the instance's latest, and changes nothing else.
     func note(_ refusal: RecordedRefusal, of id: InstanceID) async throws

@@ -34,4 +34,7 @@ package enum ExpiringRecord: Sendable, CaseIterable {
     case tombstones
     /// The entries of the ``ChangeLog``. Their time is when they were made.
     case changes
+    /// Their time is the start of their hour.
+    case activity
+    case timeline
 }

@@ -7,6 +7,7 @@ package struct Sweeper: Sendable {
     private let clock: SharedClock
     /// An instance that has made no assertion for this many days is deleted. 0 means never.
     private let idleDays: Int
+    private let activityDays: Int
     /// Each replica starts at a random ID, so replicas need no coordination.
     private var lastExamined: Data
 
@@ -16,11 +17,14 @@ package struct Sweeper: Sendable {
     /// An index on the last assertion's time would slow every assertion, so each sweep scans this many batches instead.
     private static let instanceBatches = 20
 
-    package init(store: any MaintenanceStore & StatisticsStore, clock: SharedClock, idleDays: Int, startingAt id: Data)
-    {
+    package init(
+        store: any MaintenanceStore & StatisticsStore, clock: SharedClock, idleDays: Int, activityDays: Int,
+        startingAt id: Data
+    ) {
         self.store = store
         self.clock = clock
         self.idleDays = idleDays
+        self.activityDays = activityDays
         lastExamined = id
     }
 
@@ -33,6 +37,8 @@ package struct Sweeper: Sendable {
         try await deleteAll(.spentDigests, before: now - Self.margin)
         try await deleteAll(.tombstones, before: now - Self.margin - AdmissionRules.longestAttestationWindow)
         try await deleteAll(.changes, before: now - Revocation.lifetime)
+        try await deleteAll(.activity, before: now - Double(activityDays) * 86_400)
+        try await deleteAll(.timeline, before: now - Double(activityDays) * 86_400)
         try await store.deleteOldStatistics(at: now)
         return try await deleteIdleInstances(at: now)
     }

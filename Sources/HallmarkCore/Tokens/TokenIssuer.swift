@@ -27,7 +27,7 @@ package struct TokenIssuer: Sendable {
         let sender = admitted.sender
         return try await grant(
             to: sender.id, appID: sender.appID, kind: sender.kind, flags: admitted.flags,
-            authKey: admitted.instance?.enrolment.authKey, at: now)
+            authKey: admitted.instance?.enrolment.authKey, validFrom: admitted.instance?.state.validFrom ?? 0, at: now)
     }
 
     package func grant(
@@ -37,14 +37,17 @@ package struct TokenIssuer: Sendable {
             to: id, appID: appID, kind: kind == .debug ? .debug : .deviceCheck, flags: flags, authKey: authKey, at: now)
     }
 
-    private func grant(to id: InstanceID, appID: String, kind: TokenKind, flags: [String], authKey: Data?, at now: Date)
+    private func grant(
+        to id: InstanceID, appID: String, kind: TokenKind, flags: [String], authKey: Data?, validFrom: Int64 = 0,
+        at now: Date
+    )
         async throws -> Grant
     {
         let keyring = config.lastKnown.keyring
         let claims = TokenClaims(
             iss: issuer, sub: id.hex,
             aud: TokenClaims.audience(appID: appID, kind: kind, underTestRoot: keyring.isUnderTestRoot),
-            iat: now.unixSeconds - Self.backdating, exp: (now + lifetime).unixSeconds,
+            iat: max(now.unixSeconds - Self.backdating, validFrom), exp: (now + lifetime).unixSeconds,
             jti: try keyring.tokenIDPrefix + randomBytes(16).base64URL, kind: kind, flags: flags,
             authKey: authKey.map(JWK.init))
         let token = try await keyring.sign(JSON.encode(claims), at: now)

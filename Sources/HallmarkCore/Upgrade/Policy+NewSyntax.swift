@@ -11,20 +11,24 @@ extension Policy {
         let policy = try PolicyValue(json: document(in: source), place: "")
         let guardFields = try policy.list("guards").flatMap { try $0.entries() }.flatMap { try $0.value.entries() }
         if let field = guardFields.first(where: { $0.name != "mode" }) { return field.value.place }
-        if let place = try firstUseOfAndroid(in: policy) { return place }
+        if let place = try firstNewRule(in: policy) { return place }
         let texts = try freeTexts(in: policy)
         guard let text = texts.first(where: { (try? $0.label(atMost: 1024)) == nil }) else { return nil }
         return "\(text.place), which is empty or holds a line break or an invisible character,"
     }
 
     /// An Android app's section counts whatever it holds, because its bare rules mean Android only from this release.
-    private static func firstUseOfAndroid(in policy: PolicyValue) throws -> String? {
+    private static func firstNewRule(in policy: PolicyValue) throws -> String? {
         let apps = try policy.members(of: "apps")
         if let app = apps.first(where: { Platform(appID: $0.name) == .android }) { return app.value.place }
-        let findings = Finding.Kind.ofAndroid.map(\.rawValue)
+        let findings = (Finding.Kind.ofAndroid + Finding.Kind.ofUsage).map(\.rawValue)
         for section in [policy] + apps.map(\.value) {
-            var uses = try section.entries().filter { AndroidRules.fields.contains($0.name) }
-            uses += try section.members(of: "thresholds").filter { $0.name == "facts_age_days" }
+            var uses = try section.entries().filter {
+                AndroidRules.fields.contains($0.name) || $0.name == "require_certified_os"
+            }
+            uses += try section.members(of: "thresholds").filter {
+                $0.name == "facts_age_days" || Thresholds.ofUsage.contains($0.name)
+            }
             for holder in try [section] + section.list("config_overrides") {
                 uses += try holder.members(of: "config").filter { $0.name == "refresh_facts_after" }
             }

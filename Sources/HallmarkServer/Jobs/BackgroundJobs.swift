@@ -16,7 +16,9 @@ struct BackgroundJobs: Sendable {
         async let refreshing: Void = keepRefreshing()
         async let counting: Void = keepWritingStatistics()
         async let updating: Void = keepUpdatingStatusList()
-        _ = await (following, sweeping, exchanging, refreshing, counting, updating)
+        async let storing: Void = keepStoringUsage()
+        async let reviewing: Void = keepReviewingFindings()
+        _ = await (following, sweeping, exchanging, refreshing, counting, updating, storing, reviewing)
     }
 
     func writeStatistics() async throws { try await telemetry.statistics.write(to: service.store, at: service.clock()) }
@@ -24,6 +26,30 @@ struct BackgroundJobs: Sendable {
     func writeStatisticsOrLog() async {
         do { try await writeStatistics() } catch {
             telemetry.record(Event(.fault("Cannot store the console's latest figures, so they are lost: \(error)")))
+        }
+    }
+
+    func storeUsageOrLog() async {
+        do { try await service.makeUsageJob().storeCounts() } catch {
+            telemetry.record(Event(.fault("Cannot store the latest counts of requests, so they are lost: \(error)")))
+        }
+    }
+
+    private func keepStoringUsage() async {
+        while (try? await Task.sleep(for: UsageJob.interval)) != nil { await storeUsageOrLog() }
+    }
+
+    private func keepReviewingFindings() async {
+        var job = service.makeUsageJob()
+        var wasFailing = false
+        while (try? await Task.sleep(for: UsageJob.interval)) != nil {
+            do {
+                try await job.reviewFindings()
+                wasFailing = false
+            } catch {
+                if !wasFailing { telemetry.record(Event(.fault("Cannot review the stored findings: \(error)"))) }
+                wasFailing = true
+            }
         }
     }
 

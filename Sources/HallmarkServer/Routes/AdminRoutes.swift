@@ -3,15 +3,15 @@ import HallmarkCore
 import HallmarkHTTP
 import HallmarkVerifier
 
-/// What an operator calls with an admin key.
+/// What an operator calls with a key. Each route names the least role that may call it.
 struct AdminRoutes: Sendable {
     let service: Components
 
-    var endpoints: [Endpoint] { policy + instances + keys + console }
+    var endpoints: [Endpoint] { policy + instances + accounts + keys + [audit] + console }
 
     private var console: [Endpoint] {
         [
-            route("GET", "overview") { admin, call in
+            route("GET", "overview", for: .viewer) { admin, call in
                 guard let range = StatisticsRange(rawValue: try call.parameter("range") ?? "hour") else {
                     throw Problem(.malformed, "range must be hour, day, week or month.")
                 }
@@ -23,7 +23,10 @@ struct AdminRoutes: Sendable {
                 }
                 return try HTTPResponse(json: await admin.overview.overview(of: range, on: platform))
             },
-            route("POST", "inspect", bodyLimit: EvidenceCase.sizeLimit) { _, call in
+            route("GET", "caller", for: .viewer) { admin, _ in
+                try HTTPResponse(json: ["key": admin.session.caller.label, "role": admin.session.caller.role.rawValue])
+            },
+            route("POST", "inspect", for: .viewer, bodyLimit: EvidenceCase.sizeLimit) { _, call in
                 let statusList = service.config.lastKnown.statusList
                 return try HTTPResponse(
                     json: InspectorReply(
@@ -35,33 +38,33 @@ struct AdminRoutes: Sendable {
 
     private var policy: [Endpoint] {
         [
-            route("GET", "policy") { admin, _ in
+            route("GET", "policy", for: .viewer) { admin, _ in
                 let text = try await admin.policy.text()
                 return try HTTPResponse(json: await admin.policy.document(of: text)).tagged(text.version)
             },
-            route("PUT", "policy", bodyLimit: Limits.policy) { admin, call in
+            route("PUT", "policy", for: .admin, bodyLimit: Limits.policy) { admin, call in
                 let record = try await admin.policy.apply(
                     policy: call.request.body, replacing: Self.expectedVersion(in: call), force: call.isSet("force"),
                     note: call.parameter("note") ?? "")
                 return try HTTPResponse(json: record).tagged(record.version)
             },
-            route("POST", "policy/preview", bodyLimit: Limits.policy) { admin, call in
+            route("POST", "policy/preview", for: .viewer, bodyLimit: Limits.policy) { admin, call in
                 try HTTPResponse(
                     json: await admin.policy.preview(
                         policy: call.request.body, activeDays: call.number("active_days", in: 1...36_500) ?? 30))
             },
-            route("POST", "policy/rollback") { admin, call in
+            route("POST", "policy/rollback", for: .admin) { admin, call in
                 let record = try await admin.policy.rollBack(
                     to: call.number("version", in: 0...Int(Int32.max)), replacing: Self.expectedVersion(in: call),
                     force: call.isSet("force"))
                 return try HTTPResponse(json: record).tagged(record.version)
             },
-            route("GET", "policy/versions") { admin, call in
+            route("GET", "policy/versions", for: .viewer) { admin, call in
                 try HTTPResponse(json: [
                     "versions": await admin.policy.history(before: Self.before(in: call), limit: Self.limit(in: call))
                 ])
             },
-            route("GET", "policy/versions/{version}") { admin, call in
+            route("GET", "policy/versions/{version}", for: .viewer) { admin, call in
                 guard call.name == "current" || Int32(call.name) != nil else {
                     throw Problem(.malformed, "A version is a whole number, or the word current.")
                 }
@@ -70,67 +73,43 @@ struct AdminRoutes: Sendable {
         ]
     }
 
-    private var instances: [Endpoint] {
-        [
-            route("GET", "instances") { admin, call in
-                try HTTPResponse(
-                    json: await admin.instances.list(
-                        after: call.parameter("after") ?? "", account: call.parameter("account"),
-                        limit: Self.limit(in: call)))
-            },
-            route("GET", "instances/{id}") { try HTTPResponse(json: await $0.instances.instance(named: $1.name)) },
-            route("DELETE", "instances/{id}") {
-                try HTTPResponse(json: await $0.instances.delete(instanceNamed: $1.name))
-            },
-            route("POST", "instances/{id}/revoke") {
-                try HTTPResponse(json: await $0.instances.revoke(instanceNamed: $1.name))
-            },
-            route("POST", "instances/{id}/untie") {
-                try HTTPResponse(json: await $0.instances.untie(instanceNamed: $1.name))
-            },
-        ]
-    }
-
     private var keys: [Endpoint] {
         [
-            route("GET", "keys") { admin, _ in try HTTPResponse(json: ["keys": await admin.keys.list()]) },
-            route("POST", "keys") { try HTTPResponse(json: await $0.keys.createKey($1.body(KeyRequest.self))) },
-            route("DELETE", "keys/{id}") { try HTTPResponse(json: await $0.keys.revokeKey(id: $1.name)) },
-            route("POST", "debug-secrets") { admin, call in
+            route("GET", "keys", for: .viewer) { admin, _ in try HTTPResponse(json: ["keys": await admin.keys.list()])
+            },
+            route("POST", "keys", for: .admin) {
+                try HTTPResponse(json: await $0.keys.createKey($1.body(KeyRequest.self)))
+            },
+            route("DELETE", "keys/{id}", for: .admin) { try HTTPResponse(json: await $0.keys.revokeKey(id: $1.name)) },
+            route("POST", "debug-secrets", for: .admin) { admin, call in
                 var request = try call.body(KeyRequest.self)
                 request.role = .debug
                 return try HTTPResponse(json: await admin.keys.createKey(request))
             },
-            route("POST", "rotate/signing-key") {
+            route("POST", "rotate/signing-key", for: .admin) {
                 try HTTPResponse(json: ["keys": await $0.signingKeys.rotateSigningKey(atOnce: $1.isSet("leaked"))])
             },
-            route("POST", "rotate/master-secret") { admin, _ in
+            route("POST", "rotate/master-secret", for: .admin) { admin, _ in
                 try HTTPResponse(json: ["keys": await admin.signingKeys.rotateMasterSecret()])
-            },
-            route("GET", "audit") { admin, call in
-                try HTTPResponse(json: [
-                    "entries": await admin.session.auditTrail(
-                        before: Self.before(in: call), limit: Self.limit(in: call))
-                ])
             },
         ]
     }
 
-    private func route(
-        _ method: String, _ path: String, bodyLimit: Int? = nil,
+    func route(
+        _ method: String, _ path: String, for role: AccessKey.Role, bodyLimit: Int? = nil,
         handle: @escaping @Sendable (AdminComponents, Call) async throws -> HTTPResponse
     ) -> Endpoint {
         Endpoint(method, "/v1/admin/\(path)", bodyLimit: bodyLimit) { call in
-            let caller = try await service.apiKeys.caller(of: call, needing: .admin)
+            let caller = try await service.apiKeys.caller(of: call, needing: role)
             return try await handle(service.admin(as: caller, requestID: call.id), call)
         }
     }
 
-    private static func limit(in call: Call) throws -> Int {
+    static func limit(in call: Call) throws -> Int {
         try call.number("limit", in: 1...AdminSession.pageLimit) ?? 50
     }
 
-    private static func before(in call: Call) throws -> Int {
+    static func before(in call: Call) throws -> Int {
         try call.number("before", in: 1...Int(Int32.max)) ?? .max
     }
 

@@ -35,7 +35,8 @@ struct BackendRoutes: Sendable {
         DatabaseDeadline.shortenForObserving()
         _ = try await service.apiKeys.caller(of: call, needing: .backend, isTokenLevel: true)
         let config = (try? await service.config.current(at: service.clock())) ?? service.config.lastKnown
-        return try HTTPResponse(json: GuardList(service.rules.guards, apps: service.apps, config: config))
+        return try HTTPResponse(
+            json: GuardList(service.rules.guards, apps: service.apps, config: config, at: service.clock()))
     }
 
     /// No update starts while the service is stopping, because there might be no time left to reply.

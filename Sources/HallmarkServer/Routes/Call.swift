@@ -21,6 +21,7 @@ struct Call: Sendable {
         var source = RequestSource()
         source.id = id
         source.address = client?.description
+        source.subscriber = client?.subscriberBytes
         source.trace = (try? header("traceparent")).flatMap(TraceParent.init(header:))
         source.noEvidenceHeader = request.headers.values(of: HeaderName.unavailable).first
         return source

@@ -38,6 +38,10 @@ struct HealthRoutes: Sendable {
                         "hallmark_outage_grace_checks", "Token checks that went on without the database.",
                         service.cache.checksInGrace
                     ),
+                    (
+                        "hallmark_uncounted_requests", "Requests left out of installs' counts, for lack of room.",
+                        service.usage.dropped
+                    ),
                     ("hallmark_lost_log_lines", "Log lines that could not be written.", telemetry.log.lostLines()),
                     (
                         "hallmark_database_silence_seconds", "Since the database last worked.",

@@ -31,6 +31,10 @@ package struct ServiceRules: Sendable, Equatable {
     /// How long token-level guards go on when the database does not answer.
     package var outageGrace: TimeInterval = 0
 
+    /// How long hourly activity and timelines are kept. 0 means that none is stored.
+    package var activityDays = 30
+    package var webhooks: [WebhookEndpoint] = []
+
     package var appIDs: [String] { apps.map(\.id) + androidApps.map(\.id) }
 
     package var policyScope: PolicyScope { PolicyScope(appIDs: appIDs, guards: guards) }

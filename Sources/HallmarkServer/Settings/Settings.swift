@@ -43,6 +43,7 @@ package struct Settings: Sendable, Equatable {
         "routes",
         "attestation_window", "clock_skew", "reattest_per_second", "database", "new_secret_file", "tls_certificate",
         "tls_key", "private_tls", "requests_per_address", "requests_per_instance", "idle_days", "token_type",
+        "activity_days", "webhooks",
     ]
 
     mutating func set(_ name: String, to value: SettingValue) throws {
@@ -94,6 +95,8 @@ package struct Settings: Sendable, Equatable {
             rules.idleDays = try value.parsed(as: "0 for never, or a whole number from 30 to 36500") {
                 Int($0).flatMap { $0 == 0 || (30...36_500).contains($0) ? $0 : nil }
             }
+        case "activity_days": rules.activityDays = try value.number(in: 0...400)
+        case "webhooks": rules.webhooks = try WebhookEndpoint.all(from: value)
         case "secret_file": secretFile = try value.path()
         case "trusted_proxies":
             trustedProxies = try value.list().map {

@@ -6,9 +6,21 @@ package struct AdminComponents: Sendable {
     package let session: AdminSession
     fileprivate let service: Components
 
-    package var policy: PolicyAdmin { PolicyAdmin(session: session, scope: scope) }
+    package var policy: PolicyAdmin { PolicyAdmin(session: session, scope: scope, usage: service.store) }
 
     package var instances: InstanceAdmin { InstanceAdmin(session: session, reader: service.store, apps: service.apps) }
+
+    package var finder: InstanceFinder {
+        InstanceFinder(session: session, store: service.store, apps: service.apps, uptime: service.uptime)
+    }
+
+    package var history: InstanceHistory {
+        InstanceHistory(
+            session: session, store: service.store, instances: instances, finder: finder,
+            activityDays: service.rules.activityDays)
+    }
+
+    package var accounts: AccountAdmin { AccountAdmin(session: session, instances: instances) }
 
     package var keys: KeyAdmin { KeyAdmin(session: session, appIDs: service.apps.ids) }
 

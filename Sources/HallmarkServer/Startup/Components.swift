@@ -15,6 +15,7 @@ package final class Components: Sendable {
     package let sharedClock: SharedClock
     package let config: ConfigCache
     package let cache: InstanceCache
+    package let usage = UsageRecorder()
     package let apps: AppRegistry
     package let replicas: ReplicaRegistry
     package let apiKeys: APIKeyVerifier
@@ -31,6 +32,7 @@ package final class Components: Sendable {
     package let bits: BitsService
 
     let sleep: @Sendable (TimeInterval) async throws -> Void
+    let uptime: @Sendable () -> TimeInterval
     let admissionRules: AdmissionRules
     let pipeline: AdmissionPipeline
     let secrets: [MasterSecret]
@@ -53,6 +55,7 @@ package final class Components: Sendable {
         self.events = events
         self.clock = clock
         self.sleep = sleep
+        self.uptime = uptime
         self.deadline = deadline
 
         appAttest = AppAttestProvider(apps: rules.apps, roots: roots, clockSkew: rules.clockSkew)
@@ -74,7 +77,8 @@ package final class Components: Sendable {
 
         admissionRules = AdmissionRules(apps: apps, urls: rules.urls, attestationWindow: rules.attestationWindow)
         let decider = Decider(
-            rules: admissionRules, config: config, store: store, cache: cache, events: events, clock: clock)
+            rules: admissionRules, config: config, store: store, cache: cache, usage: usage, events: events,
+            clock: clock)
         pipeline = AdmissionPipeline(
             instances: store, cache: cache, store: store, requestsPerInstance: rules.requestsPerInstance, clock: clock)
         let issuer = TokenIssuer(issuer: url.text, lifetime: rules.tokenLifetime, config: config)
@@ -84,7 +88,7 @@ package final class Components: Sendable {
         androidGrants = AndroidGrantService(grants: grants, provider: keyAttestation)
         guards = GuardService(
             resolver: GuardResolver(rules.guards, routes: rules.routes), decider: decider, pipeline: pipeline,
-            config: config)
+            config: config, usage: usage, bans: store)
 
         appleClient = rules.apple.client(clock: clock, transport: appleTransport)
         let apple = AppleGateway(client: appleClient, callsPerSecond: rules.apple.callsPerSecond)
@@ -106,8 +110,16 @@ package final class Components: Sendable {
         ChangeLogFollower(log: store, cache: cache, config: config, sharedClock: sharedClock, clock: clock)
     }
 
+    package func makeUsageJob() -> UsageJob {
+        UsageJob(
+            recorder: usage, store: store, config: config, apps: apps, storesActivity: rules.activityDays > 0,
+            clock: clock)
+    }
+
     package func makeSweeper(startingAt id: Data = Data([.random(in: 0...255)])) -> Sweeper {
-        Sweeper(store: store, clock: sharedClock, idleDays: rules.idleDays, startingAt: id)
+        Sweeper(
+            store: store, clock: sharedClock, idleDays: rules.idleDays, activityDays: rules.activityDays, startingAt: id
+        )
     }
 
     /// Nil if the service has no Apple key.

@@ -22,6 +22,7 @@ package final class Server: Sendable {
     private let heartbeat: HeartbeatJob
     private let jobs: BackgroundJobs
     private let jobsTask: Task<Void, Never>
+    private let webhookTask: Task<Void, Never>
     private let drainTime: Duration
     private let isDraining = Locked(false)
     private let isStopping = Locked(false)
@@ -50,6 +51,9 @@ package final class Server: Sendable {
         // An outage may begin at any moment, so revocations are loaded before any request. The job retries a failure.
         var follower = service.makeFollower()
         try? await follower.read()
+
+        let webhooks = WebhookJob(service: service)
+        try await webhooks.registerEndpoints()
 
         var limits = HTTPLimits(headerBytes: Limits.headers, bodyBytes: Limits.body)
         limits.idleSeconds = settings.keepAliveSeconds
@@ -84,11 +88,15 @@ package final class Server: Sendable {
         privateAddress = privateSocket.address
         jobs = BackgroundJobs(service: service, telemetry: telemetry, statusList: statusList)
         jobsTask = Task { [jobs, follower] in await jobs.run(follower: follower) }
+        webhookTask = Task { await webhooks.run() }
         announce(settings, roots: roots)
     }
 
-    /// Brings the console's figures up to date now, rather than within seconds.
-    package func writeStatistics() async throws { try await jobs.writeStatistics() }
+    /// Stores the console's figures and the instances' counts now, rather than within seconds.
+    package func writeStatistics() async throws {
+        try await jobs.writeStatistics()
+        try await service.makeUsageJob().storeCounts()
+    }
 
     /// Revokes a first admin key that could not be shown. The next start then makes another.
     package func revokeFirstAdminKey() async throws { try await service.revokeFirstAdminKey() }
@@ -100,11 +108,14 @@ package final class Server: Sendable {
         await sleep(drainTime)
         isStopping.withLock { $0 = true }
         jobsTask.cancel()
+        // A stop does not wait for a slow endpoint. Its webhooks are stored, and will be sent again.
+        webhookTask.cancel()
         async let publicStop: Void = publicListener.stop(grace: Self.graceTime)
         async let privateStop: Void = privateListener.stop(grace: Self.graceTime)
         _ = await (publicStop, privateStop)
         await jobsTask.value
         await jobs.writeStatisticsOrLog()
+        await jobs.storeUsageOrLog()
         await heartbeat.stop()
         await service.store.close()
         log.record("stopped")

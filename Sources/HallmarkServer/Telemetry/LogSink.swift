@@ -29,6 +29,8 @@ struct LogSink: EventSink {
             log.record("receipts", ["outcomes": counts, "remark": round.remark, "pause": round.pause.map(String.init)])
         case .fault(let remark, let route):
             log.record("fault", ["request_id": event.requestID, "route": route, "remark": remark])
+        case .webhooks(let outcome, _, let remark):
+            if let remark { log.record("webhook", ["outcome": outcome.rawValue, "remark": remark]) }
         case .providerCall:
             break
         }

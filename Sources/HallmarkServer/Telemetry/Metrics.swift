@@ -6,7 +6,7 @@ final class Metrics: Sendable {
     enum Family: Int, CaseIterable {
         case responses, responseTime, decisions, noEvidence, enrolments, commitSize, appleCalls, receipts, reports
         case deviceEvents, idleInstances, appleFailures
-        case shedConnections
+        case shedConnections, webhooks
         case statusListAge, statusListEntries
 
         fileprivate var definition: (name: String, labels: [String], help: String) {
@@ -25,6 +25,7 @@ final class Metrics: Sendable {
                     "shed_connections_total", ["listener", "connection"],
                     "Idle or new connections that a full listener closed."
                 )
+            case .webhooks: ("webhooks_total", ["outcome"], "Attempts to send a webhook, and webhooks dropped unsent.")
             case .enrolments: ("enrolments_total", ["platform"], "New keys.")
             case .commitSize: ("commit_size", [], "Writes that shared one commit.")
             case .appleCalls:

@@ -18,6 +18,8 @@ struct MetricsSink: EventSink {
             metrics.count(.idleInstances, by: deleted)
         case .receiptRound(let round):
             for (outcome, count) in round.counts { metrics.count(.receipts, [outcome], by: count) }
+        case .webhooks(let outcome, let count, _):
+            metrics.count(.webhooks, [outcome.rawValue], by: count)
         case .adminChange, .fault:
             break
         }

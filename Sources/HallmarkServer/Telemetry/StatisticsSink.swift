@@ -19,7 +19,7 @@ final class StatisticsSink: EventSink {
         switch event.payload {
         case .decision(let decision): record(decision)
         case .deviceReport(let report): record(report)
-        case .adminChange, .providerCall, .sweep, .receiptRound, .fault: break
+        case .adminChange, .providerCall, .sweep, .receiptRound, .webhooks, .fault: break
         }
     }
 

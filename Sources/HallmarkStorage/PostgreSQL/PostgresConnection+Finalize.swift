@@ -29,6 +29,7 @@ extension PostgresConnection {
         let older = try olderReplicas()
         guard older.isEmpty else { throw Self.refusal(naming: older) }
         try allowSlowStatements()
+        try deleteOrphanedUsage()
         try logStoredRevocations()
         return try change("UPDATE hallmark_schema SET version = ?", [PostgresSchema.migrations.count])
     }

@@ -42,6 +42,9 @@ final class PostgresDatabase: Database {
 
     func submit(_ write: SharedWrite) async throws -> SharedWrite.Outcome { try await committer.submit(write) }
 
+    /// The server's own vacuum, log and backups decide when the bytes go.
+    func purgeDeleted() {}
+
     func close() async {
         while committer.waitingCount > 0 { await committing.drain() }
         for worker in readers.members + scanners.members + writers.members + [committing] { await worker.close() }

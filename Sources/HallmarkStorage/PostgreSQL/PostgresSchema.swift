@@ -11,6 +11,9 @@ enum PostgresSchema {
     /// Migrations up to this one are older than `hallmark_migrations`, and only the schema number records them.
     private static let lastUnrecorded = 2
 
+    /// No release has this as its newest schema, so a database that was finalized at it stays finalized.
+    private static let unreleased = 3
+
     /// Numbered from 1. They are split at semicolons, so a semicolon may only end a statement.
     static let migrations = [
         """
@@ -82,6 +85,44 @@ enum PostgresSchema {
         -- This table has no key. Without this, it cannot be updated in a database that publishes all tables.
         ALTER TABLE hallmark_schema REPLICA IDENTITY FULL
         """,
+        """
+        CREATE TABLE instance_states (
+            instance_id bytea PRIMARY KEY, vouched_at bigint, valid_from bigint NOT NULL,
+            revoked_by_ban bigint NOT NULL, certified_system text, enrolled_os_version text,
+            usage_started_at bigint NOT NULL, requests bigint NOT NULL, networks text NOT NULL,
+            refused_networks text NOT NULL, stored_grants bigint NOT NULL, stored_findings bigint NOT NULL,
+            quotas text NOT NULL, findings text NOT NULL, severity bigint NOT NULL
+        ) WITH (fillfactor = 80);
+        CREATE INDEX flagged_by_id ON instance_states (instance_id, findings) WHERE severity > 0;
+        CREATE INDEX flagged_by_severity ON instance_states (severity, instance_id) WHERE severity > 0;
+
+        -- The time comes first, so that the rows being written share pages and old ones leave from one end.
+        CREATE TABLE activity (
+            hour bigint NOT NULL, instance_id bytea NOT NULL, guard text NOT NULL, outcome text NOT NULL,
+            network bigint NOT NULL, requests bigint NOT NULL, PRIMARY KEY (hour, instance_id, guard, outcome, network)
+        ) WITH (fillfactor = 80);
+        CREATE INDEX activity_by_instance ON activity (instance_id, hour);
+        CREATE INDEX activity_by_network ON activity (network, instance_id);
+
+        CREATE TABLE timeline (
+            made_at bigint NOT NULL, instance_id bytea NOT NULL, event text NOT NULL, detail text NOT NULL,
+            address text, PRIMARY KEY (made_at, instance_id, event, detail)
+        );
+        CREATE INDEX timeline_by_instance ON timeline (instance_id, made_at);
+
+        CREATE TABLE audit_reasons (number bigint PRIMARY KEY, reason text NOT NULL);
+        CREATE INDEX audit_trail_by_subject ON audit_trail (subject, number);
+
+        CREATE TABLE account_key (only_row bigint PRIMARY KEY CHECK (only_row = 1), sealed bytea NOT NULL);
+        CREATE TABLE account_bans (hash bytea PRIMARY KEY, banned_at bigint NOT NULL);
+
+        CREATE TABLE webhook_endpoints (id text PRIMARY KEY, ends_at bigint NOT NULL);
+        CREATE TABLE webhooks (
+            endpoint text NOT NULL, id text NOT NULL, body text NOT NULL, made_at bigint NOT NULL,
+            due_at bigint NOT NULL, attempts bigint NOT NULL, PRIMARY KEY (endpoint, id)
+        );
+        CREATE INDEX webhooks_by_time ON webhooks (endpoint, due_at, made_at)
+        """,
     ]
 
     /// Returns how many migrations have run. It writes nothing, so a database that it refuses stays untouched.
@@ -109,7 +150,7 @@ enum PostgresSchema {
                 try connection.send("INSERT INTO hallmark_migrations (number) VALUES (?)", [index + 1])
             }
             // No older release serves a new database, so it is finalized at once.
-            let number = done == 0 ? migrations.count : lastUnrecorded
+            let number = try done == 0 || connection.schemaNumber() == unreleased ? migrations.count : lastUnrecorded
             try connection.send("UPDATE hallmark_schema SET version = greatest(version, ?)", [number])
         }
     }

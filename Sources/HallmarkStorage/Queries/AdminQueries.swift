@@ -10,9 +10,17 @@ extension SQLConnection {
             "INSERT INTO deployment (only_row, test_root) VALUES (1, ?) ON CONFLICT DO NOTHING",
             [proposed.testRootFingerprint])
         if isNew { try store(proposed.signingKeys) }
-        return try deployment() ?? proposed
+        return try deploymentWithAccountKey() ?? proposed
     }
 
+    func deploymentWithAccountKey() throws -> Deployment? {
+        // A rotation reseals both in one commit. If it falls between these reads, the keyring fails to open once.
+        var found = try deployment()
+        found?.accountKey = try accountKey()
+        return found
+    }
+
+    /// This works on older schemas too.
     func deployment() throws -> Deployment? {
         let keys = try signingKeys()
         let isFinalized = try isFinalized()
@@ -49,17 +57,6 @@ extension SQLConnection {
             """)
     }
 
-    func auditTrail(before: Int, limit: Int) throws -> [AuditEntry] {
-        try all(
-            "SELECT made_at, actor, action, subject, number FROM audit_trail WHERE number < ? ORDER BY number DESC LIMIT ?",
-            [before, limit]
-        ) { row in
-            var entry = try AuditEntry(time: row.next(), actor: row.next(), action: row.next(), subject: row.next())
-            entry.number = try row.next()
-            return entry
-        }
-    }
-
     func policyHistory(before: Int, limit: Int) throws -> [PolicyRecord] {
         try all(
             "SELECT version, applied_at, actor, note FROM policies WHERE version < ? ORDER BY version DESC LIMIT ?",
@@ -92,37 +89,28 @@ extension SQLConnection {
     }
 
     func apply(_ change: AdminChange, recording entry: AuditEntry) throws -> Bool {
-        // Entries are numbered under the administration lock, so they commit in order and the revision misses none.
-        var locks = [Lock.administration]
-        if let id = change.instanceID { locks.append(Lock(id.bytes)) }
-        try lock(locks)
-        guard try make(change, at: entry.time) else {
-            // An earlier try may have committed without reaching a standby. Only a write waits for the standby to catch up.
-            try send("UPDATE deployment SET generation = generation", [])
-            return false
-        }
-        let number = try count("SELECT coalesce(max(number), 0) FROM audit_trail") + 1
-        try run(
-            "INSERT INTO audit_trail (number, made_at, actor, action, subject) VALUES (?, ?, ?, ?, ?)",
-            [number, entry.time, entry.actor, entry.action, entry.subject])
-        try log(change, at: entry.time)
-        return true
+        try apply([(change, entry)]) == [true]
     }
 
-    /// Replicas learn of the other changes from the revision.
-    private func log(_ change: AdminChange, at time: Date) throws {
-        switch change {
-        case .revoke(let id), .delete(let id): try log(revocation(of: id, at: time))
-        case .untie(let id): try logChanges(to: [id], at: time)
-        case .addPolicy, .addKey, .removeKey, .replaceSigningKeys, .startGeneration, .finalize, .recordOnly: break
+    /// Replicas learn of a change to an instance from the change log, and of the others from the revision.
+    func apply(_ changes: [(change: AdminChange, entry: AuditEntry)]) throws -> [Bool] {
+        try lock([.administration] + changes.compactMap(\.change.lock))
+        let results = try changes.map { change, entry in
+            guard try make(change, recording: entry) else { return false }
+            try record(entry)
+            return true
         }
+        // An earlier try may have committed without reaching a standby. Only a write waits for the standby to catch up.
+        if !results.contains(true) { try send("UPDATE deployment SET generation = generation", []) }
+        return results
     }
 
-    private func make(_ wanted: AdminChange, at time: Date) throws -> Bool {
+    private func make(_ wanted: AdminChange, recording entry: AuditEntry) throws -> Bool {
         switch wanted {
         case .addPolicy(let record, let source):
             let newest = try count("SELECT coalesce(max(version), 0) FROM policies")
             guard record.version == newest + 1 else { return false }
+            try enqueue(.policyChange(record))
             return try change(
                 "INSERT INTO policies (version, applied_at, actor, note, source) VALUES (?, ?, ?, ?, ?)",
                 [record.version, record.time, record.actor, record.note, source])
@@ -138,15 +126,34 @@ extension SQLConnection {
         case .removeKey(let id):
             return try change("DELETE FROM access_keys WHERE id = ?", [id])
         case .revoke(let id):
-            return try change("UPDATE instances SET revoked_at = ? WHERE id = ? AND revoked_at IS NULL", [time, id])
-                || change("UPDATE tombstones SET revoked_at = ? WHERE id = ? AND revoked_at IS NULL", [time, id])
+            return try revoke(id, forBan: false, recording: entry)
+        case .revokeForBan(let id):
+            return try revoke(id, forBan: true, recording: entry)
+        case .unrevoke(let id, let onlyIfBanned):
+            return try unrevoke(id, onlyIfBanned: onlyIfBanned, recording: entry)
         case .delete(let id):
-            // A tombstone dated by a clock that is behind would be swept too soon.
-            return try deleteWithTombstone(id, at: max(time, sharedTime()?.time ?? time))
+            return try delete(id, at: entry.time)
         case .untie(let id):
-            return try change("UPDATE instances SET account = NULL WHERE id = ? AND account IS NOT NULL", [id])
-        case .replaceSigningKeys(let keys, let expected):
+            return try untie(id, at: entry.time)
+        case .erase(let id, let account):
+            try replaceName(of: account, inReasonsAbout: id.keyHash)
+            return try delete(id, at: entry.time)
+        case .eraseName(let account):
+            try replaceName(of: account, inReasonsAbout: account.label)
+            return true
+        case .ban(let account):
+            return try change(
+                "INSERT INTO account_bans (hash, banned_at) VALUES (?, ?) ON CONFLICT DO NOTHING",
+                [account.hash, entry.time])
+        case .unban(let account):
+            return try change("DELETE FROM account_bans WHERE hash = ?", [account.hash])
+        case .addAccountKey(let sealed, let expected):
             guard try revision() == expected else { return false }
+            return try change(
+                "INSERT INTO account_key (only_row, sealed) VALUES (1, ?) ON CONFLICT DO NOTHING", [sealed])
+        case .replaceSigningKeys(let keys, let accountKey, let expected):
+            guard try revision() == expected else { return false }
+            if let accountKey { try send("UPDATE account_key SET sealed = ?", [accountKey]) }
             try store(keys)
             return true
         case .startGeneration(let generation):
@@ -167,5 +174,12 @@ extension SQLConnection {
                 "INSERT INTO signing_keys (id, sealed, created_at) VALUES (?, ?, ?)",
                 [key.id, key.sealed, key.signsFrom])
         }
+    }
+}
+
+extension AdminChange {
+    fileprivate var lock: Lock? {
+        if case .ban(let account) = self { return Lock(account: account.name) }
+        return instanceID.map { Lock($0.bytes) }
     }
 }

@@ -72,6 +72,10 @@ extension SQLConnection {
             return changes
         case .changes:
             return try deleteChanges(before: time, limit: limit)
+        case .activity:
+            return try deleteActivity(before: time, limit: limit)
+        case .timeline:
+            return try deleteTimeline(before: time, limit: limit)
         }
     }
 
@@ -94,6 +98,7 @@ extension SQLConnection {
         try send("DELETE FROM receipts WHERE instance_id = ?", [id])
         try send("DELETE FROM receipt_queue WHERE instance_id = ?", [id])
         try send("DELETE FROM instance_platforms WHERE instance_id = ?", [id])
+        try deleteUsage(of: id)
         try send("DELETE FROM instances WHERE id = ?", [id])
         return true
     }
@@ -102,11 +107,13 @@ extension SQLConnection {
         try send(InstanceRow.insert, InstanceRow.insertValues(of: instance))
         try send("DELETE FROM tombstones WHERE id = ?", [instance.id])
         try storePlatform(of: instance)
+        if instance.state != InstanceState() { try store(instance.state, of: instance.id) }
     }
 
     func update(_ instance: Instance, from stored: Instance?) throws {
         try send(InstanceRow.update, InstanceRow.updateValues(of: instance))
         if instance.enrolment.attributes != stored?.enrolment.attributes { try storePlatform(of: instance) }
+        if instance.state != stored?.state { try store(instance.state, of: instance.id) }
         // The account has its own statement, because an update that names an indexed column always rewrites the index.
         guard instance.account != stored?.account else { return }
         try send("UPDATE instances SET account = ? WHERE id = ?", [instance.account, instance.id])

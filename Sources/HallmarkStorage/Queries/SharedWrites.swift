@@ -24,9 +24,11 @@ extension SQLConnection {
                 let record = records[admission.instanceID]
                 let challenge = SpentChallenge(admission)
                 let wasChallengeSpent = challenge.map(spentChallenges.contains) ?? false
+                let account = try accountStanding(for: admission, over: record?.instance)
                 let outcome = admission.outcome(
-                    stored: record?.instance, tombstone: record?.tombstone, isSpent: wasChallengeSpent || wasDigestSpent
-                )
+                    stored: record?.instance, tombstone: record?.tombstone,
+                    isSpent: wasChallengeSpent || wasDigestSpent,
+                    account: account)
                 guard case .admitted(let instance, _) = outcome else { return .admission(outcome) }
                 if let challenge {
                     spentChallenges.insert(challenge)
@@ -35,6 +37,7 @@ extension SQLConnection {
                         challenge.columns)
                 }
                 if admission.mustLog(instance, over: record?.instance) { changed.append(instance.id) }
+                changed += admission.othersToLog(after: instance, in: account)
                 if let tombstone = record?.tombstone,
                     let relaxed = Revocation(reenrolling: instance.id, over: tombstone, at: admission.time)
                 {
@@ -56,6 +59,12 @@ extension SQLConnection {
         return outcomes
     }
 
+    /// Only the request that first names an instance's account pays for this read.
+    private func accountStanding(for write: AdmissionWrite, over stored: Instance?) throws -> AccountStanding {
+        guard write.changesAccount(of: stored), let name = write.admission.account else { return AccountStanding() }
+        return try standing(ofAccount: name, hash: write.accountHash)
+    }
+
     private func spent(among challenges: [SpentChallenge]) throws -> Set<SpentChallenge> {
         let found = try runEach(
             "SELECT 1 FROM spent_challenges WHERE issued_at = ? AND instance_id = ? AND nonce = ?",
@@ -65,6 +74,7 @@ extension SQLConnection {
 
     private func store(_ instance: Instance, over stored: Instance?, for write: AdmissionWrite) throws {
         try stored == nil ? insert(instance) : update(instance, from: stored)
+        if instance.revokedAt != nil { try revokeAsItNamesBannedAccount(instance.id, at: write.time) }
         if let receipt = write.admission.attestation?.receipt {
             try enqueue(receipt, of: instance.id, isActive: true, at: write.time)
         }
@@ -88,7 +98,9 @@ extension SharedWrite {
     fileprivate var locks: [Lock] {
         let digestLocks = digest.map { [Lock($0.bytes)] } ?? []
         switch self {
-        case .admit(let write): return [Lock(write.instanceID.bytes)] + digestLocks
+        case .admit(let write):
+            return [Lock(write.instanceID.bytes)] + digestLocks
+                + (write.admission.account.map { [Lock(account: $0)] } ?? [])
         case .spend: return digestLocks
         case .note(_, let id): return [Lock(id.bytes)]
         }

@@ -3,8 +3,8 @@ import HallmarkCore
 import HallmarkCrypto
 import HallmarkWire
 
-/// A row of `instances`, joined to its row of `instance_platforms`. Its statements and its decoding all come from one
-/// list of columns, so a column that a later release adds to either table changes nothing here.
+/// A row of `instances`, joined to its rows of `instance_platforms` and `instance_states`. Its statements and its decoding all come from one
+/// list of columns, so a column that a later release adds to any of them changes nothing here.
 struct InstanceRow {
     // swift-format-ignore: AlwaysUseLowerCamelCase
     /// Each case is spelt as its column is. Its raw value is its position in a selected row.
@@ -24,6 +24,16 @@ struct InstanceRow {
     private static let inserted = columns(from: .id, through: .account)
     /// The columns that an admission changes, except the account.
     private static let updated = columns(from: .highest_counter, through: .granted_at)
+
+    /// The previous release leaves the state behind when it deletes an instance. If that key enrols again, the state is
+    /// older than the enrolment, and vouches for nothing.
+    private static let accountInstances = """
+        CASE WHEN vouched_at >= enrolled_at THEN (SELECT count(*) FROM (
+            SELECT 1 FROM instances AS other JOIN instance_states AS state ON state.instance_id = other.id
+            WHERE other.account = instances.account AND state.vouched_at >= other.enrolled_at LIMIT \(Account.countLimit)
+        ) AS vouched) ELSE 0 END
+        """
+    private static let afterColumns = Column.allCases.count
 
     static let selectByID = select(where: "id = ?")
     static let selectPage = select(where: "id > ? ORDER BY id LIMIT ?")
@@ -49,8 +59,13 @@ struct InstanceRow {
     }
 
     private static func select(where condition: String) -> SQL {
-        let tables = "instances LEFT JOIN instance_platforms ON instance_id = id"
-        return SQL(builtOnce: "SELECT \(list(Column.allCases)) FROM \(tables) WHERE \(condition)")
+        SQL(
+            builtOnce: """
+                SELECT \(list(Column.allCases)), \(accountInstances), \(StateRow.columns.joined(separator: ", "))
+                FROM instances LEFT JOIN instance_platforms ON instance_platforms.instance_id = id
+                    LEFT JOIN instance_states ON instance_states.instance_id = id
+                WHERE \(condition)
+                """)
     }
 
     private let row: Row
@@ -66,6 +81,9 @@ struct InstanceRow {
         instance.lastReport = try report()
         instance.grantedAt = try read(.granted_at)
         instance.revokedAt = try read(.revoked_at)
+        instance.accountInstances = try row.value(at: Self.afterColumns)
+        instance.state = try StateRow.state(in: row, at: Self.afterColumns + 1)
+        if instance.accountInstances == 0 { instance.state.vouchedAt = nil }
         if has(.first_model) {
             instance.baseline = try Baseline(model: read(.first_model), osVersion: read(.highest_os_version))
         }

@@ -36,6 +36,12 @@ struct Row {
         return value
     }
 
+    func starting(at index: Int) -> Row {
+        var row = self
+        row.nextIndex = index
+        return row
+    }
+
     func isNull(at index: Int) -> Bool { values.indices.contains(index) && values[index] == .null }
 }
 
@@ -127,6 +133,7 @@ extension SQLConvertible where Self: RawRepresentable, RawValue: SQLConvertible 
 
 extension AppAttestEnvironment: SQLConvertible {}
 extension ValidationCategory: SQLConvertible {}
+extension Network: SQLConvertible {}
 extension Lease: SQLConvertible {}
 extension ErrorCode: SQLConvertible {}
 extension AccessKey.Role: SQLConvertible {}

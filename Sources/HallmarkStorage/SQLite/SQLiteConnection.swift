@@ -30,6 +30,13 @@ final class SQLiteConnection: SQLConnection {
     /// Runs any number of statements that take no values.
     func execute(script: StaticString) throws { try check(sqlite3_exec(handle, script.description, nil, nil, nil)) }
 
+    /// Returns false if a reader still needs the write-ahead log.
+    func truncateLog() throws -> Bool {
+        try check(sqlite3_busy_timeout(handle, 20))
+        defer { sqlite3_busy_timeout(handle, Self.busyMilliseconds) }
+        return try count("PRAGMA wal_checkpoint(TRUNCATE)") == 0
+    }
+
     /// A pragma cannot take a bound value.
     func setUserVersion(_ version: Int) throws {
         try check(sqlite3_exec(handle, "PRAGMA user_version = \(version)", nil, nil, nil))

@@ -26,6 +26,8 @@ final class SQLiteDatabase: Database {
         try connection.execute(script: "PRAGMA wal_autocheckpoint = 1000")
         // 16 MB holds the upper B-tree levels of millions of rows. Readers get none, since each commit empties their caches.
         try connection.execute(script: "PRAGMA cache_size = -16000")
+        // Debian's build does this by default, and Apple's does not.
+        try connection.execute(script: "PRAGMA secure_delete = ON")
         try SQLiteSchema.migrate(connection)
         let writer = Locked(connection)
         self.writer = writer
@@ -60,6 +62,16 @@ final class SQLiteDatabase: Database {
     }
 
     func submit(_ write: SharedWrite) async throws -> SharedWrite.Outcome { try await committer.submit(write) }
+
+    /// `secure_delete` has overwritten the rows, but the write-ahead log still has the pages as they were.
+    func purgeDeleted() async throws {
+        // Writes wait while this waits for readers, so it tries often and never waits long.
+        for _ in 0..<50 {
+            if try await onWriter({ try $0.truncateLog() }) { return }
+            try await Task.sleep(for: .milliseconds(100))
+        }
+        throw StoreError("another process is reading the file, such as a backup, so its log cannot be emptied")
+    }
 
     func close() async {
         for connection in lookups + scanners.members.map(\.connection) { connection.withLock { $0.close() } }

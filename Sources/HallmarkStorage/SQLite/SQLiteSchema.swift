@@ -217,6 +217,68 @@ enum SQLiteSchema {
             content BLOB NOT NULL
         ) STRICT;
         """,
+        """
+        CREATE TABLE instance_states (
+            instance_id BLOB PRIMARY KEY,
+            vouched_at INTEGER,
+            valid_from INTEGER NOT NULL,
+            revoked_by_ban INTEGER NOT NULL,
+            certified_system TEXT,
+            enrolled_os_version TEXT,
+            usage_started_at INTEGER NOT NULL,
+            requests INTEGER NOT NULL,
+            networks TEXT NOT NULL,
+            refused_networks TEXT NOT NULL,
+            stored_grants INTEGER NOT NULL,
+            stored_findings INTEGER NOT NULL,
+            quotas TEXT NOT NULL,
+            findings TEXT NOT NULL,
+            severity INTEGER NOT NULL
+        ) STRICT, WITHOUT ROWID;
+        CREATE INDEX flagged_by_id ON instance_states (instance_id, findings) WHERE severity > 0;
+        CREATE INDEX flagged_by_severity ON instance_states (severity, instance_id) WHERE severity > 0;
+
+        -- The time comes first, so that the rows being written share pages and old ones leave from one end.
+        CREATE TABLE activity (
+            hour INTEGER NOT NULL,
+            instance_id BLOB NOT NULL,
+            guard TEXT NOT NULL,
+            outcome TEXT NOT NULL,
+            network INTEGER NOT NULL,
+            requests INTEGER NOT NULL,
+            PRIMARY KEY (hour, instance_id, guard, outcome, network)
+        ) STRICT, WITHOUT ROWID;
+        CREATE INDEX activity_by_instance ON activity (instance_id, hour);
+        CREATE INDEX activity_by_network ON activity (network, instance_id);
+
+        CREATE TABLE timeline (
+            made_at INTEGER NOT NULL,
+            instance_id BLOB NOT NULL,
+            event TEXT NOT NULL,
+            detail TEXT NOT NULL,
+            address TEXT,
+            PRIMARY KEY (made_at, instance_id, event, detail)
+        ) STRICT, WITHOUT ROWID;
+        CREATE INDEX timeline_by_instance ON timeline (instance_id, made_at);
+
+        CREATE TABLE audit_reasons (number INTEGER PRIMARY KEY, reason TEXT NOT NULL) STRICT;
+        CREATE INDEX audit_trail_by_subject ON audit_trail (subject, number);
+
+        CREATE TABLE account_key (only_row INTEGER PRIMARY KEY CHECK (only_row = 1), sealed BLOB NOT NULL) STRICT;
+        CREATE TABLE account_bans (hash BLOB PRIMARY KEY, banned_at INTEGER NOT NULL) STRICT, WITHOUT ROWID;
+
+        CREATE TABLE webhook_endpoints (id TEXT PRIMARY KEY, ends_at INTEGER NOT NULL) STRICT;
+        CREATE TABLE webhooks (
+            endpoint TEXT NOT NULL,
+            id TEXT NOT NULL,
+            body TEXT NOT NULL,
+            made_at INTEGER NOT NULL,
+            due_at INTEGER NOT NULL,
+            attempts INTEGER NOT NULL,
+            PRIMARY KEY (endpoint, id)
+        ) STRICT;
+        CREATE INDEX webhooks_by_time ON webhooks (endpoint, due_at, made_at);
+        """,
     ]
 
     /// Returns the schema number. It writes nothing, so a file that it refuses stays untouched.

@@ -27,6 +27,7 @@ struct AssertionCheck: InstanceRequest {
     }
 
     func authorize(_ active: ActiveSender<Assertion>, _ context: RequestContext) throws -> Admission? {
+        try active.sender.instance?.requireValid(challenge: challenge)
         try rule.requireAccepted(active.sender, among: context.rules.apps)
         try request.request().requireSame(
             method: signed.text.method, target: RequestURL(signed.text.url), bodyHash: signed.text.bodyHash)

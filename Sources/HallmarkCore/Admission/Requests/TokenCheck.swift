@@ -28,7 +28,7 @@ struct TokenCheck: InstanceRequest {
             text, forProof: rule.level != .token, at: context.now)
         id = try InstanceID(field: token.subject, in: "The token")
         context.keyHash = id.keyHash
-        if token.kind.hasInstance { context.instanceOfToken = id }
+        if token.kind.hasInstance { context.tokenHolder = (id, token.appID) } else { context.limits = nil }
     }
 
     func authenticate(_ stored: Instance?, _ context: RequestContext) throws -> Sender<VerifiedToken> {
@@ -39,14 +39,17 @@ struct TokenCheck: InstanceRequest {
         // Expiry comes after the bans, because a guard that only observes lets an expired token through.
         try token.requireUnexpired(at: context.now)
         let sender = active.sender
+        guard token.issuedAt >= sender.instance?.state.validFrom ?? .min else {
+            throw Problem(.tokenExpired, "The token is from before a revocation was undone. Get a new one.")
+        }
         // A debug build has no attested key, so its proof stands in for an assertion.
         if rule.level == .assertion, token.kind != .debug { throw rule.missing(HeaderName.assertion) }
         try rule.requireAccepted(sender, among: context.rules.apps)
         try sender.instance?.requireAccount(request.account)
         // Anyone who has seen a token can send it, so a token alone writes nothing and ties no account.
         if rule.level == .token { return nil }
-        let isUntied = sender.instance.map { $0.account == nil } ?? false
-        return .proof(try verifiedProof(context), account: isUntied ? request.account : nil)
+        let needsVouching = sender.instance.map { !$0.isAccountVouched } ?? false
+        return .proof(try verifiedProof(context), account: needsVouching ? request.account : nil)
     }
 
     private func verifiedProof(_ context: RequestContext) throws -> VerifiedProof {

@@ -24,6 +24,9 @@ package struct Finding: Sendable, Equatable, Codable {
         case receiptInvalid = "receipt_invalid"
         case assertionRate = "assertion_rate"
         case counterJump = "counter_jump"
+        case requestRate = "request_rate"
+        case manyNetworks = "many_networks"
+        case manyInstances = "many_instances"
         case playDevice = "play_device"
         case playApp = "play_app"
         case playLicense = "play_license"
@@ -32,6 +35,9 @@ package struct Finding: Sendable, Equatable, Codable {
         case playInvalid = "play_invalid"
         case signal
 
+        static let ofUsage: [Kind] = [.requestRate, .manyNetworks, .manyInstances]
+        /// These come from what a phone has done, and not from what it is or says.
+        static let ofBehaviour = ofUsage + [.riskMetric, .assertionRate, .counterJump]
         static let playVerdicts: [Kind] = [.playDevice, .playApp, .playLicense, .playProtect]
         /// A phone with one of these has none of the verdicts.
         static let playFailures: [Kind] = [.playMissing, .playInvalid]
@@ -53,6 +59,7 @@ package struct Finding: Sendable, Equatable, Codable {
             case .insecureBoot, .noStrongBox, .noRemoteProvisioning: .deviceBlocked
             case .vulnerableClass, .modelChanged, .osDowngrade, .osMismatch: .deviceBlocked
             case .riskMetric, .receiptInvalid, .assertionRate, .counterJump, .signal: .riskDenied
+            case .requestRate, .manyNetworks, .manyInstances: .riskDenied
             case .playDevice, .playApp, .playLicense, .playProtect, .playMissing, .playInvalid: .riskDenied
             }
         }
@@ -76,6 +83,8 @@ package struct Finding: Sendable, Equatable, Codable {
 /// A policy's findings about one instance.
 package struct PolicyResult: Sendable, Equatable {
     package let findings: [Finding]
+    /// A refusal that takes precedence over the findings, such as a used quota.
+    var refusal: Problem?
 
     package var denial: Finding? { findings.first { $0.outcome == .deny } }
 
@@ -83,6 +92,7 @@ package struct PolicyResult: Sendable, Equatable {
 
     /// Returns the flags, unless a finding denies.
     package func requireAllowed() throws -> [String] {
+        if let refusal { throw refusal }
         guard let denial else { return flags }
         // An honest user needs to know what to update. Revealing a threshold would only help a bot to stay under it.
         let cause = denial.code == .riskDenied ? "" : " \(denial.detail)"

@@ -7,7 +7,7 @@ extension PolicyEvaluator {
         check(attributes.boot)
         checkHardware(in: attributes)
         let model = attributes.model(orThatOf: device)
-        checkAndroidVersion(attributes.osVersion(orThatOf: device), model: model)
+        checkAndroidVersion(attributes.osVersion(orThatOf: judgesCertifiedOS ? nil : device), model: model)
         checkPatchLevel(attributes.patchLevel, model: model)
         checkForDowngrade(in: attributes)
         checkAge(of: attributes.facts)

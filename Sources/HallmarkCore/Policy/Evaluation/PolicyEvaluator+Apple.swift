@@ -8,16 +8,16 @@ extension PolicyEvaluator {
         checkAppVersion(of: device)
     }
 
-    mutating func checkAppleSystem(_ system: String?, _ reported: String, model: String) {
+    mutating func checkAppleSystem(_ system: String?, _ reported: String, model: String, basis: String = "") {
         let version = Version(reported: reported)
         let minimums = section.minimumOSVersions
         if let minimum = minimums[system ?? "ios"] ?? minimums[SystemName.anyOfApple], version < minimum {
             add(
                 .updateRequired, rule: "minimum_os_version",
-                "The OS version is \(reported.quoted). Update it to \(minimum) or later.")
+                "The OS version is \(reported.quoted). Update it to \(minimum) or later." + basis)
         }
-        checkClasses(section.classesWithNoFix, model: model, system: system, version: version)
-        checkClasses(section.classesWithFix, model: model, system: system, version: version)
+        checkClasses(section.classesWithNoFix, model: model, system: system, version: version, basis: basis)
+        checkClasses(section.classesWithFix, model: model, system: system, version: version, basis: basis)
     }
 
     mutating func checkCounter(in activity: Activity) {
@@ -27,9 +27,18 @@ extension PolicyEvaluator {
         add(.counterJump, "Its counter rose by \(jump) at once in the last day. The threshold is \(threshold).")
     }
 
-    mutating func check(_ attributes: AppleAttributes, of device: Device?) {
+    mutating func check(_ attributes: AppleAttributes, of device: Device?, certifiedSystem: String?) {
+        if judgesCertifiedOS {
+            // The OS's name is stored only for a key that this release enrolled.
+            checkAppleSystem(
+                SystemName.reportedByApple(certifiedSystem ?? device?.os), attributes.certifiedOSVersion ?? "0",
+                model: device?.model ?? "", basis: " The version in Apple's certificate counts, and not the app's word."
+            )
+        } else if let device {
+            checkAppleSystem(SystemName.reportedByApple(device.os), device.osVersion, model: device.model)
+        }
         if let device {
-            checkAppleDevice(device)
+            checkAppVersion(of: device)
             checkCertifiedOS(in: attributes, against: device)
         }
         let threshold = section.thresholds.riskMetric

@@ -6,11 +6,13 @@ struct PolicyEvaluator {
     let section: Policy.Section
     let now: Date
     var honoursGrace = true
+    var judgesCertifiedOS: Bool
     private var findings: [(kind: Finding.Kind, finding: Finding)] = []
 
     init(section: Policy.Section, now: Date) {
         self.section = section
         self.now = now
+        judgesCertifiedOS = section.requiresCertifiedOS
     }
 
     var result: PolicyResult {
@@ -69,6 +71,30 @@ struct PolicyEvaluator {
             add(
                 .assertionRate,
                 "It has made \(assertions) assertions within an hour. The threshold is \(limits.assertionsPerHour).")
+        }
+    }
+
+    mutating func checkUsage(of instance: Instance) {
+        let limits = section.thresholds
+        let requests = instance.state.usage.requests(at: now)
+        if requests > limits.requestsPerHour {
+            add(
+                .requestRate,
+                "Guards have admitted \(requests) of its requests within an hour. The threshold is \(limits.requestsPerHour)."
+            )
+        }
+        let networks = instance.state.usage.networkCount(at: now)
+        if networks > limits.networksPerHour {
+            add(
+                .manyNetworks,
+                "Its requests came from \(networks) networks within an hour. The threshold is \(limits.networksPerHour)."
+            )
+        }
+        if instance.accountInstances > limits.instancesPerAccount {
+            add(
+                .manyInstances,
+                "Its account has \(instance.accountInstances) instances. The threshold is \(limits.instancesPerAccount)."
+            )
         }
     }
 

@@ -7,13 +7,29 @@ extension GuardPolicy {
         .proofExpired, .challengeInvalid, .challengeExpired, .badSignature, .requestMismatch, .replayed,
         .unknownInstance, .wrongApp, .wrongEnvironment, .wrongCategory, .methodNotAccepted, .accountMismatch,
         .updateRequired, .deviceBlocked, .riskDenied, .revoked, .leakedKey, .rateLimited, .unavailable, .internal,
+        .tooNew,
     ]
 
+    private static let year = 366 * 86_400
+
     init(_ value: PolicyValue) throws {
-        let fields = try value.fields(among: ["mode", "enforce_percent", "enforce_only"])
+        let fields = try value.fields(among: [
+            "mode", "enforce_percent", "enforce_only", "quota", "minimum_install_age",
+        ])
         mode = try fields["mode"]?.choice(Guard.Mode.self)
         percent = try fields["enforce_percent"]?.wholeNumber(in: 0...100) ?? 100
         codes = try fields["enforce_only"].map(Self.codes(in:))
+        quota = try fields["quota"].map(Self.quota(in:))
+        minimumAge = try fields["minimum_install_age"]?.wholeNumber(in: 1...Self.year)
+    }
+
+    private static func quota(in value: PolicyValue) throws -> Quota {
+        let fields = try value.fields(among: ["requests", "seconds"])
+        guard let requests = fields["requests"], let seconds = fields["seconds"] else {
+            throw value.fault("needs requests and seconds, such as { requests: 20, seconds: 86400 }.")
+        }
+        return try Quota(
+            requests: requests.wholeNumber(in: 1...Int(Int32.max)), seconds: Int64(seconds.wholeNumber(in: 1...year)))
     }
 
     private static func codes(in list: PolicyValue) throws -> [ErrorCode] {

@@ -4,7 +4,7 @@ package import HallmarkWire
 extension Policy {
     private static let sectionFields = [
         "minimum_os_version", "minimum_app_version", "vulnerable_classes", "thresholds", "outcomes", "config",
-        "config_overrides",
+        "config_overrides", "require_certified_os",
     ]
     static let listLimit = 50_000
 
@@ -50,6 +50,7 @@ extension Policy.Section {
     fileprivate mutating func apply(_ fields: [String: PolicyValue], for platform: Platform?) throws {
         if let value = fields["minimum_os_version"] { try setMinimumOSVersions(value, for: platform) }
         minimumAppVersion = try fields["minimum_app_version"]?.version() ?? minimumAppVersion
+        requiresCertifiedOS = try fields["require_certified_os"]?.bool() ?? requiresCertifiedOS
         if let items = try fields["vulnerable_classes"]?.items(atMost: Policy.listLimit) {
             add(try items.map { try VulnerableClass($0, for: platform) })
         }
@@ -92,12 +93,20 @@ extension Policy.Section {
 }
 
 extension Policy.Thresholds {
+    static let ofUsage = ["requests_per_hour", "networks_per_hour", "instances_per_account"]
+
     fileprivate mutating func apply(_ value: PolicyValue) throws {
-        let limits = try value.fields(among: ["risk_metric", "assertions_per_hour", "counter_jump", "facts_age_days"])
+        let limits = try value.fields(
+            among: ["risk_metric", "assertions_per_hour", "counter_jump", "facts_age_days"] + Self.ofUsage)
         let range = 1...Int(Int32.max)
         riskMetric = try limits["risk_metric"]?.wholeNumber(in: range) ?? riskMetric
         assertionsPerHour = try limits["assertions_per_hour"]?.wholeNumber(in: range) ?? assertionsPerHour
         counterJump = try limits["counter_jump"]?.wholeNumber(in: range) ?? counterJump
         factsAgeDays = try limits["facts_age_days"]?.wholeNumber(in: 1...3650) ?? factsAgeDays
+        requestsPerHour = try limits["requests_per_hour"]?.wholeNumber(in: range) ?? requestsPerHour
+        networksPerHour =
+            try limits["networks_per_hour"]?.wholeNumber(in: 1...Usage.networkLimit - 1) ?? networksPerHour
+        instancesPerAccount =
+            try limits["instances_per_account"]?.wholeNumber(in: 1...Account.countLimit - 1) ?? instancesPerAccount
     }
 }

@@ -1,0 +1,88 @@
+package import Foundation
+import HallmarkCrypto
+import HallmarkWire
+
+/// Stores the ``UsageRecorder``'s counts, and brings the stored findings up to date.
+package struct UsageJob: Sendable {
+    package static let interval = Duration.seconds(2)
+
+    /// A transaction holds this many instances' locks, so it must be short.
+    private static let batch = 100
+    /// How many instances each run reads in its pass over them all, usually and after a change of policy.
+    private static let usualPace = 500
+    private static let quickPace = 5000
+    private static let pauseBetweenPasses: TimeInterval = 60
+
+    private let recorder: UsageRecorder
+    private let store: any UsageStore & AdminStore & ChangeLog
+    private let config: ConfigCache
+    private let apps: AppRegistry
+    private let storesActivity: Bool
+    private let clock: @Sendable () -> Date
+    private var logPosition: LogPosition?
+    private var policyVersion: Int
+    /// Each replica starts at a random ID, so that frequent restarts leave no instance out.
+    private var lastRead = Data([.random(in: 0...255)])
+    private var isFirstPass = true
+    private var pace = usualPace
+    private var passEndedAt = Date.distantPast
+
+    package init(
+        recorder: UsageRecorder, store: any UsageStore & AdminStore & ChangeLog, config: ConfigCache, apps: AppRegistry,
+        storesActivity: Bool, clock: @escaping @Sendable () -> Date
+    ) {
+        self.recorder = recorder
+        self.store = store
+        self.config = config
+        self.apps = apps
+        self.storesActivity = storesActivity
+        self.clock = clock
+        policyVersion = config.lastKnown.policyVersion
+    }
+
+    /// A write that fails may still have been stored, so the counts are dropped rather than sent twice.
+    package func storeCounts() async throws {
+        // In the order of their IDs, each batch touches few pages.
+        let uses = recorder.takeAll().sorted { $0.key.bytes.lexicographicallyPrecedes($1.key.bytes) }
+        for start in stride(from: 0, to: uses.count, by: Self.batch) {
+            try await store.review(uses[start...].prefix(Self.batch).map { ($0.key, $0.value) }, by: makeReview())
+        }
+    }
+
+    /// A change of policy, or time alone, can change the findings of an instance that sends nothing.
+    package mutating func reviewFindings() async throws {
+        let logged = try await store.changes(after: logPosition, limit: Self.quickPace)
+        try await review(store.instances(withIDs: Array(Set(logged.changed ?? []))))
+        logPosition = logged.end
+        if config.lastKnown.policyVersion != policyVersion {
+            policyVersion = config.lastKnown.policyVersion
+            (lastRead, pace, passEndedAt) = (Data(), Self.quickPace, .distantPast)
+        }
+        try await continuePass()
+    }
+
+    private mutating func continuePass() async throws {
+        guard abs(clock().timeIntervalSince(passEndedAt)) >= Self.pauseBetweenPasses else { return }
+        for _ in 0..<pace / Self.batch {
+            let page = try await store.instances(after: lastRead, account: nil, limit: Self.batch)
+            try await review(page)
+            lastRead = page.last?.id.bytes ?? Data()
+            guard page.count < Self.batch else { continue }
+            (lastRead, pace, passEndedAt) = (Data(), Self.usualPace, isFirstPass ? .distantPast : clock())
+            isFirstPass = false
+            return
+        }
+    }
+
+    private func review(_ instances: [Instance]) async throws {
+        let review = makeReview()
+        let outdated = instances.filter(review.wouldChange).map(\.id)
+        for start in stride(from: 0, to: outdated.count, by: Self.batch) {
+            try await store.review(outdated[start...].prefix(Self.batch).map { ($0, nil) }, by: review)
+        }
+    }
+
+    private func makeReview() -> InstanceReview {
+        InstanceReview(config: config.lastKnown, apps: apps, storesActivity: storesActivity, at: clock())
+    }
+}

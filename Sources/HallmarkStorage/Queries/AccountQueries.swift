@@ -1,0 +1,56 @@
+import Foundation
+import HallmarkCore
+import HallmarkCrypto
+import HallmarkWire
+
+/// Queries for accounts and their bans. Those that write must run inside a transaction.
+extension SQLConnection {
+    func accountKey() throws -> Data? { try first("SELECT sealed FROM account_key") { try $0.next() } }
+
+    func banTime(ofAccount hash: Data) throws -> Date? {
+        try first("SELECT banned_at FROM account_bans WHERE hash = ?", [hash]) { try $0.next() }
+    }
+
+    /// The caller must hold the account's lock.
+    func standing(ofAccount name: String, hash: Data?) throws -> AccountStanding {
+        var standing = AccountStanding()
+        standing.isBanned = try hash.flatMap(banTime) != nil
+        standing.instances = try vouchedInstances(of: name)
+        return standing
+    }
+
+    /// The instances whose `many_instances` finding may end when this one leaves its account.
+    func vouchedInstances(besides id: InstanceID) throws -> [InstanceID] {
+        guard let instance = try instance(id), instance.isAccountVouched, let name = instance.account else { return [] }
+        return try vouchedInstances(of: name).filter { $0 != id }
+    }
+
+    func replaceName(of account: Account, inReasonsAbout subject: String) throws {
+        try send(
+            """
+            UPDATE audit_reasons SET reason = replace(reason, ?, ?)
+            WHERE number IN (SELECT number FROM audit_trail WHERE subject = ?) AND reason NOT LIKE ?
+            """, [account.name, account.label, subject, "%\(account.label)%"])
+    }
+
+    /// The previous release deletes and unties instances, and knows nothing of the other tables.
+    func deleteOrphanedUsage() throws {
+        try send("DELETE FROM instance_states WHERE NOT EXISTS (SELECT 1 FROM instances WHERE id = instance_id)", [])
+        try send("DELETE FROM activity WHERE NOT EXISTS (SELECT 1 FROM instances WHERE id = instance_id)", [])
+        try send("DELETE FROM timeline WHERE NOT EXISTS (SELECT 1 FROM instances WHERE id = instance_id)", [])
+    }
+
+    private func vouchedInstances(of name: String) throws -> [InstanceID] {
+        try all(
+            """
+            SELECT id FROM instances JOIN instance_states ON instance_id = id
+            WHERE account = ? AND vouched_at >= enrolled_at LIMIT ?
+            """, [name, Account.countLimit]
+        ) { try $0.next() }
+    }
+}
+
+extension Lock {
+    /// Tying an instance to an account and banning that account both take this.
+    init(account: String) { self.init(sha256(Data(utf8Of: account))) }
+}
