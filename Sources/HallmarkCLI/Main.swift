@@ -8,7 +8,8 @@ enum Main {
         name: "hallmark",
         summary: "Know that a request comes from your genuine app, on a genuine Apple device.",
         subcommands: [
-            .demo, .serve, .proxyConfig, .policy, .instances, .keys, .audit, .deviceCheck, .rotate, .database, .doctor,
+            .demo, .serve, .proxyConfig, .policy, .instances, .accounts, .keys, .audit, .deviceCheck, .rotate,
+            .database, .doctor,
             .verify, .emulate,
         ],
         options: [Option("version", help: "Print the version.")],

@@ -6,48 +6,27 @@ import HallmarkWire
 
 extension Command {
     static let instances = Command(
-        group: "instances", summary: "Look up, revoke and import enrolled keys.",
-        of: [listInstances, showInstance, revokeInstance, deleteInstance, untieInstance, importInstances],
+        group: "instances", summary: "Search, revoke and import enrolled keys.",
+        of: [
+            listInstances, listFlagged, showInstance, showTimeline, showActivity, revokeInstance, unrevokeInstance,
+            revokeMatching, unrevokeMatching, deleteInstance, untieInstance, importInstances,
+        ],
         notes: """
             An INSTANCE is a key hash (as in logs and the SDK's diagnostic report), an instance ID, or Apple's key ID.
             All but import call the service's private listener, with the key in \(AdminKey.variable).
             """)
-
-    private static let listInstances = Command(
-        name: "list", summary: "List instances, in the order of their IDs.",
-        options: [
-            Option("account", "ID", help: "Only those tied to this account."), .limit,
-            Option("after", "ID", help: "Start after this instance ID."),
-        ] + Option.ofAdmin
-    ) { arguments in
-        let query = ["account": arguments["account"], "limit": arguments["limit"], "after": arguments["after"]]
-        let page = try await arguments.adminClient().call(
-            "GET", "/v1/admin/instances", query: query, as: InstancePage.self)
-        return try arguments.show(page) { page in
-            var table = Table([
-                "KEY HASH", "STATUS", "PLATFORM", "MODEL", "OS", "APP VERSION", "LAST SEEN", "ACCOUNT", "FINDINGS",
-            ])
-            for item in page.instances {
-                table.add([
-                    item.keyHash, item.status.rawValue, item.platform?.name, item.android?.model ?? item.device?.model,
-                    item.android?.osVersion ?? item.device?.osVersion,
-                    item.device?.appVersion,
-                    item.lastSeenAt?.rfc3339, item.account,
-                    item.findings.isEmpty ? nil : item.findings.map(\.name).joined(separator: ","),
-                ])
-            }
-            return page.instances.isEmpty
-                ? "No instance matches." : table.text + (page.next.map { "\nFor more, add --after \($0)" } ?? "")
-        }
-    }
 
     private static let showInstance = instanceCommand("show", "Say whether an instance is refused, and why.", "GET") {
         InstanceReport(instance: $0).text
     }
 
     private static let revokeInstance = instanceCommand(
-        "revoke", "Ban a key for good. The phone can still attest another.", "POST", "/revoke"
-    ) { "\($0.keyHash) is revoked. A backend that checks tokens offline accepts its token until that expires." }
+        "revoke", "Ban a key. The phone can still attest another.", "POST", "/revoke", options: [.reason]
+    ) { "\($0.keyHash) is revoked. A gateway that checks tokens by itself accepts its token until that expires." }
+
+    private static let unrevokeInstance = instanceCommand(
+        "unrevoke", "Undo a revocation. Earlier tokens stay refused.", "POST", "/unrevoke", options: [.reason]
+    ) { "\($0.keyHash) is not revoked. The app gets in at its next renewal." }
 
     private static let deleteInstance = instanceCommand(
         "delete", "Forget an instance, apart from its counter and any revocation.", "DELETE"
@@ -59,20 +38,25 @@ extension Command {
     }
 
     private static func instanceCommand(
-        _ name: String, _ summary: String, _ method: String, _ suffix: String = "",
+        _ name: String, _ summary: String, _ method: String, _ suffix: String = "", options: [Option] = [],
         describe: @escaping @Sendable (InstanceSummary) -> String
     ) -> Command {
-        Command(name: name, summary: summary, operand: "INSTANCE", options: Option.ofAdmin) { arguments in
+        Command(name: name, summary: summary, operand: "INSTANCE", options: options + Option.ofAdmin) { arguments in
             let path = "/v1/admin/instances/\(try arguments.instanceName())\(suffix)"
             return try arguments.show(
-                await arguments.adminClient().call(method, path, as: InstanceSummary.self), describe)
+                await arguments.adminClient().call(
+                    method, path, query: ["reason": arguments["reason"]], as: InstanceSummary.self), describe)
         }
     }
 }
 
 extension Arguments {
-    fileprivate func instanceName() throws -> String {
-        let text = try requiredOperand("the instance, by its key hash, ID or key ID").trimmed
+    func instanceName() throws -> String {
+        try Self.instanceName(in: requiredOperand("the instance, by its key hash, ID or key ID"))
+    }
+
+    static func instanceName(in given: String) throws -> String {
+        let text = given.trimmed
         if let bytes = Data(hex: text), [8, 16].contains(bytes.count) { return bytes.hex }
         if let keyID = try? Data(anyBase64: text), keyID.count == 32 { return InstanceID(keyID: keyID).hex }
         throw UsageError("\(text.quoted) is not a key hash (16 hex digits), an instance ID (32) or a key ID in base64.")

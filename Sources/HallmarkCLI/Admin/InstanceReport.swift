@@ -6,6 +6,10 @@ import HallmarkWire
 struct InstanceReport {
     let instance: InstanceSummary
 
+    private static let sources: [InstanceSummary.AccountSource: String] = [
+        .app: " (only the app's claim)", .backend: " (a backend vouched for it)",
+    ]
+
     var text: String {
         [verdict, latestRefusal, findings, facts, androidFacts].compactMap { $0 }.joined(separator: "\n\n")
     }
@@ -49,7 +53,9 @@ struct InstanceReport {
         let rows: [(String, String?)] = [
             ("instance", instance.id), ("platform", instance.platform?.name), ("app", instance.appID),
             ("kind", instance.kind?.rawValue),
-            ("account", instance.account),
+            ("account", instance.account.map { $0 + (instance.accountSource.flatMap { Self.sources[$0] } ?? "") }),
+            ("requests this hour", instance.requestsThisHour.map(String.init)),
+            ("networks this hour", instance.networksThisHour.map(String.init)),
             ("model", device.map { $0.model + source }),
             ("OS", device.map { [$0.os, $0.osVersion, $0.osBuild].compactMap { $0 }.joined(separator: " ") + source }),
             ("OS when attested", isAndroid ? nil : instance.certifiedOSVersion),
@@ -91,7 +97,7 @@ struct InstanceReport {
     private func advice(for code: ErrorCode) -> String {
         let advice: String? =
             switch code {
-            case .revoked: "`hallmark audit` says who revoked it. Reinstalling the app makes a new key."
+            case .revoked: "`hallmark instances timeline \(instance.keyHash)` says who revoked it, and why."
             case .updateRequired:
                 instance.android == nil
                     ? "Once updated, the app gets in at its next renewal."

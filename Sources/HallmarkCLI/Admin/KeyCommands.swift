@@ -8,32 +8,17 @@ extension Command {
         group: "keys", summary: "Make, list and revoke API keys and debug secrets.",
         of: [createKey, listKeys, revokeKey])
 
-    static let audit = Command(
-        name: "audit", summary: "List admin changes, newest first, with the key that made each.",
-        options: [.limit, Option("before", "N", help: "Start below this entry's number.")] + Option.ofAdmin,
-        notes: adminNote
-    ) { arguments in
-        let reply = try await arguments.adminClient().call(
-            "GET", "/v1/admin/audit", query: ["limit": arguments["limit"], "before": arguments["before"]],
-            as: [String: [AuditEntry]].self)
-        return try arguments.show(reply) { reply in
-            var table = Table(["#", "TIME", "KEY", "ACTION", "SUBJECT"])
-            for entry in reply["entries"] ?? [] {
-                table.add([String(entry.number), entry.time.rfc3339, entry.actor, entry.action, entry.subject])
-            }
-            return reply["entries"]?.isEmpty == false ? table.text : "No change has been made."
-        }
-    }
-
     private static let createKey = Command(
         name: "create", summary: "Make a key, and print it. It is never shown again.", operand: "NAME",
         options: [
-            Option("role", "ROLE", help: "backend (the default), admin, or debug for the Simulator and CI."),
+            Option(
+                "role", "ROLE",
+                help: "backend (the default), viewer, investigator, admin, or debug for the Simulator and CI."),
             Option("app", "APP_ID", help: "The app that a debug secret is for."),
             Option("days", "N", help: "How long a debug secret lasts (default: 90, at most 366)."),
         ] + Option.ofAdmin
     ) { arguments in
-        let role = try arguments.parsed("role", as: "backend, admin or debug") {
+        let role = try arguments.parsed("role", as: "backend, viewer, investigator, admin or debug") {
             AccessKey.Role(rawValue: $0.lowercased())
         }
         var request = KeyRequest(

@@ -42,10 +42,12 @@ struct DemoFleet {
     private let service: DemoService
     private let clock: @Sendable () -> Date
     private var installs: [Install] = []
+    private var bot: DemoBot
 
     init(service: DemoService, clock: @escaping @Sendable () -> Date) {
         self.service = service
         self.clock = clock
+        bot = DemoBot(service: service, clock: clock)
     }
 
     /// `setLag` sets the service's clock back by that many seconds.
@@ -65,6 +67,8 @@ struct DemoFleet {
                 try await sendRandomRequest()
             }
             if (20..<26).contains(minute) { for _ in 0..<Int.random(in: 10...25) { try await sendForgedToken() } }
+            if minute == 45 { try await bot.start() }
+            if minute % 3 == 2 { try await bot.shareToken() }
             try await service.server.writeStatistics()
         }
     }
@@ -74,6 +78,7 @@ struct DemoFleet {
             try await Task.sleep(for: .seconds(60) / Self.requestsPerMinute)
             if Int.random(in: 0..<25) == 0, installs.count < Self.sizeLimit { try await enrol() }
             try await sendRandomRequest()
+            if Int.random(in: 0..<3 * Self.requestsPerMinute) == 0 { try await bot.shareToken() }
         }
     }
 

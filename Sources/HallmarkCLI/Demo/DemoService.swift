@@ -32,6 +32,8 @@ struct DemoService: Sendable {
         settings.rules.guards.merge(guards) { $1 }
         settings.listen = ListenAddress(host: "127.0.0.1", port: 0)
         settings.privateListen = settings.listen
+        // This lets the fleet give its phones addresses.
+        settings.trustedProxies = [IPRange("127.0.0.1")].compactMap { $0 }
         settings.dataFolder = "\(folder.path)/data-\(UUID().uuidString.prefix(8))"
         let authority = try folder.authority()
         let key = try folder.appleKey()

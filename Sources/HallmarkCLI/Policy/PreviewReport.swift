@@ -12,7 +12,7 @@ struct PreviewReport {
             table("FINDING", preview.byFinding), table("MODEL", preview.byModel), table("OS", preview.byOS),
             table("PATCH LEVEL", preview.byPatchLevel ?? []), table("APP VERSION", preview.byAppVersion),
         ]
-        return (preview.devices == 0 ? [headline, notes] : [headline, totals] + tables + [notes])
+        return (preview.devices == 0 ? [headline, notes] : [headline, totals] + tables + [limits, notes])
             .filter { !$0.isEmpty }.joined(separator: "\n\n")
     }
 
@@ -111,6 +111,21 @@ struct PreviewReport {
         return table.text
             + (groups.count > rowLimit
                 ? "\n" + Terminal.faint("and \(groups.count - rowLimit) more, which --all shows") : "")
+    }
+
+    private var limits: String {
+        guard let limits = preview.limits, !limits.hits.isEmpty else { return "" }
+        var table = Table(["LIMIT", "WOULD HAVE HIT", "SUCH AS"])
+        for hit in limits.hits {
+            table.add([
+                hit.rule, "\(hit.instances.grouped) of \(limits.instances.grouped)",
+                hit.examples.joined(separator: " "),
+            ])
+        }
+        let basis =
+            limits.sampled < 1
+            ? "a random \(String(format: "%.1f", 100 * limits.sampled))% of the instances" : "every instance"
+        return table.text + "\nThese are estimates, from the stored hourly activity of \(basis)."
     }
 
     private var notes: String {

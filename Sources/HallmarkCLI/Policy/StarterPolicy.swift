@@ -6,6 +6,8 @@ enum StarterPolicy {
         // This is a start and not a feed: it ends in 2025. Run `hallmark policy preview` before you apply it.
         // It has no rule for Android, where one line covers every published fix: minimum_patch_level: "12 months ago".
         {
+          // Without this, a phone could pass by claiming a newer OS. With it, a phone that updates attests a new key.
+          require_certified_os: true,
           vulnerable_classes: [
             {
               id: "CVE-2023-32434", description: "An app can run code in the kernel.",
