@@ -1,4 +1,4 @@
-.PHONY: demo build test android backends lint docs compatibility rehearse bench simulate faults fuzz sanitize package setup
+.PHONY: demo build test android backends lint docs compatibility rehearse bench simulate abuse faults fuzz sanitize package setup
 
 STRICT = -Xswiftc -warnings-as-errors
 
@@ -52,6 +52,9 @@ SEED ?= 1
 simulate: build
 	swift run -c release HallmarkBenchmarks fleet $(INSTALLS) $(SEED)
 	HALLMARK=$(CURDIR)/.build/release/hallmark scripts/test-android.sh simulate $(INSTALLS) $(SEED)
+
+abuse: setup
+	swift run -c release HallmarkBenchmarks abuse $(INSTALLS) $(SEED)
 
 REQUESTS ?= 200000
 FAULTS ?= 100

@@ -71,9 +71,12 @@ let package = Package(
             name: "HallmarkSimulation", dependencies: service + ["HallmarkTestSupport"],
             path: "Benchmarks/Simulation"),
         .target(name: "HallmarkFaults", dependencies: serviceAndSupport, path: "Benchmarks/Faults"),
+        .target(name: "HallmarkAbuse", dependencies: serviceAndSupport, path: "Benchmarks/Abuse"),
         .executableTarget(
             name: "HallmarkBenchmarks",
-            dependencies: serviceAndSupport + ["HallmarkSimulation", "HallmarkFaults", "CHallmarkOpenSSL"],
+            dependencies: serviceAndSupport + [
+                "HallmarkSimulation", "HallmarkFaults", "HallmarkAbuse", "CHallmarkOpenSSL",
+            ],
             path: "Benchmarks/Runner"),
 
         .target(name: "HallmarkTestSupport", dependencies: ["HallmarkWire"], path: "Tests/Support"),
@@ -86,7 +89,7 @@ let package = Package(
         tests("VerifierTests", of: ["HallmarkVerifier", "HallmarkTesting"]),
         tests("DeviceCheckTests", of: serviceAndSupport),
         tests("FuzzTests", of: serviceAndSupport),
-        tests("FaultTests", of: serviceAndSupport + ["HallmarkFaults"]),
+        tests("FaultTests", of: serviceAndSupport + ["HallmarkFaults", "HallmarkAbuse"]),
         tests("CoreTests", of: serviceAndSupport),
         tests("StorageTests", of: serviceAndSupport),
         tests("HTTPTests", of: ["HallmarkHTTP"]),

@@ -97,6 +97,12 @@ final class LoadedService {
         return try FileHandle(forReadingFrom: URL(fileURLWithPath: "\(postgres.folder)/log"))
     }
 
+    func databaseBytes() throws -> Int {
+        if let url { return Int(try postgres?.run("SELECT pg_database_size(current_database())", in: url) ?? "") ?? 0 }
+        return try FileManager.default.attributesOfItem(atPath: process.folder["data/hallmark.sqlite"])[.size] as? Int
+            ?? 0
+    }
+
     var postgresMicroseconds: Double {
         get throws {
             guard let folder = postgres?.folder else { return 0 }
@@ -127,7 +133,7 @@ final class LoadedService {
     }
 
     @discardableResult
-    private func call(_ method: String, _ path: String, _ body: Data = Data()) throws -> Data {
+    func call(_ method: String, _ path: String, _ body: Data = Data()) throws -> Data {
         let reply = try PlainClient(port: process.privatePort).exchange(
             PlainClient.request(method, path, headers: ["Authorization: Bearer \(adminKey)"], body: body))
         guard reply.status == 200 else { throw BenchmarkError(description: reply.body.text) }
@@ -148,19 +154,29 @@ final class LoadedService {
         let classes = (0..<20).map {
             "{ id: 'C\($0)', models: '\($0 % 2 == 0 ? "*" : "iPhone\($0),*")', os: 'iOS', fixed_in: ['15.\($0 + 1)', '18.\($0 + 1)'] }"
         }
+        let quota = "{ requests: 100000000, seconds: 86400 }"
         let keys = (0..<100).map { "{ sha256: '\(sha256("\($0)".bytes).hex)' }" }
         return
-            "{ minimum_os_version: '15', minimum_app_version: '1', vulnerable_classes: [\(classes.joined(separator: ","))], leaked_keys: [\(keys.joined(separator: ","))] }"
+            "{ guards: { token: { quota: \(quota) }, assertion: { quota: \(quota) } }, require_certified_os: true, minimum_os_version: '15', minimum_app_version: '1', vulnerable_classes: [\(classes.joined(separator: ","))], leaked_keys: [\(keys.joined(separator: ","))] }"
     }
 
     private func addCopies(_ count: Int) throws {
-        let script = """
-            PRAGMA cache_size = -1000000; PRAGMA synchronous = OFF;
+        try execute(
+            """
             CREATE TEMP TABLE copies AS WITH RECURSIVE numbers (n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM numbers LIMIT \(count))
                 SELECT one.* FROM numbers, (SELECT * FROM instances LIMIT 1) AS one;
             UPDATE copies SET id = randomblob(16);
             INSERT INTO instances SELECT * FROM copies;
-            """
+            """)
+    }
+
+    /// On SQLite, the service must be stopped.
+    func execute(_ sql: String) throws {
+        if let url {
+            try postgres?.run(sql, in: url)
+            return
+        }
+        let script = "PRAGMA cache_size = -1000000; PRAGMA synchronous = OFF; \(sql)"
         var database: OpaquePointer?
         defer { sqlite3_close(database) }
         guard sqlite3_open(process.folder["data/hallmark.sqlite"], &database) == SQLITE_OK,

@@ -1,4 +1,5 @@
 import Foundation
+import HallmarkAbuse
 import HallmarkFaults
 import HallmarkSimulation
 import HallmarkTestSupport
@@ -8,7 +9,7 @@ import HallmarkTestSupport
 enum Main {
     private static let usage = """
         the arguments are one of: all [CASES], verifier [CASES], android, service [WORK], receipts [COUNT], hostile, connections, \
-        tokens, compare OTHER_HALLMARK, siege, fleet INSTALLS SEED, \
+        tokens, compare OTHER_HALLMARK, siege, fleet INSTALLS SEED, abuse INSTALLS SEED, investigation sqlite|postgresql, \
         faults sqlite|postgresql REQUESTS FAULTS SEED, upgrade PREVIOUS_HALLMARK REQUESTS FAULTS SEED
         """
 
@@ -43,6 +44,17 @@ enum Main {
         case "siege": say(try Siege.run())
         case "fleet" where numbers.count == 2 && numbers[0] > 0:
             return try await simulate(installs: numbers[0], seed: UInt64(numbers[1]))
+        case "abuse" where numbers.count == 2:
+            let seed = UInt64(numbers[1])
+            let usual = try await AbuseSimulation(installs: numbers[0], seed: seed).run()
+            say("With the default policy:\n\(usual)")
+            let strict = try await AbuseSimulation(
+                installs: numbers[0], policy: AbuseSimulation.recommendedPolicy, seed: seed
+            ).run()
+            say("With the recommended policy:\n\(strict)")
+            return usual.meetsTargets
+        case "investigation" where words.count == 1:
+            return try await blocking { try InvestigationBenchmark(onPostgreSQL: words[0] == "postgresql").run() }
         case "faults" where numbers.count == 3:
             guard let engine = FaultRun.Engine(rawValue: words[0]) else { throw BenchmarkError(description: usage) }
             return try breakThings(

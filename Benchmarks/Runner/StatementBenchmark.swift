@@ -4,7 +4,8 @@ import HallmarkTestSupport
 /// Counts the statements that token checks cause, by PostgreSQL's own log.
 ///
 /// Writes and the reading of the change log go on with or without checks. So each round counts all statements twice:
-/// with the checks, and for as long again with only the writes.
+/// with the checks, and for as long again with only the writes. The connection that stores the counts of requests in
+/// the background is left out, because no check waits for it.
 enum StatementBenchmark {
     private static let rounds = 3
     /// The two counts differ by a few, as the service's timers fall. This is 0 to two places.
@@ -54,6 +55,10 @@ enum StatementBenchmark {
         try log.seekToEnd()
         try work()
         let lines = (try log.readToEnd()?.text ?? "").split(separator: "\n")
-        return lines.count { $0.contains("LOG:  execute ") || $0.contains("LOG:  statement: ") }
+        let statements = lines.filter { $0.contains("LOG:  execute ") || $0.contains("LOG:  statement: ") }
+        func process(of line: Substring) -> Substring { line.drop { $0 != "[" }.prefix { $0 != "]" } }
+        let storing = Set(
+            statements.filter { $0.contains("SELECT vouched_at") || $0.contains("INTO activity") }.map(process))
+        return statements.count { !storing.contains(process(of: $0)) }
     }
 }

@@ -3,7 +3,9 @@ package import HallmarkCore
 package import HallmarkCrypto
 
 extension SQLStore {
-    package func review(_ uses: [(id: InstanceID, use: RecentUse?)], by review: InstanceReview) async throws {
+    package func review(_ uses: [(id: InstanceID, use: RecentUse?)], by review: InstanceReview) async throws
+        -> [InstanceID]
+    {
         try await write { try $0.review(uses, by: review) }
     }
 

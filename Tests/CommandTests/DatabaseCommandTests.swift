@@ -204,7 +204,7 @@ struct DatabaseCommandTests {
             """
             \(try await commandToLoad(fixture: "sqlite-4")); cp -R "$FIXTURES/emulator-1" hallmark-phone
             export HALLMARK_APPS="\(bothAppsSetting)"
-            hallmark database move '\(url)' > /dev/null
+            serve; stop; hallmark database move '\(url)' > /dev/null
             export HALLMARK_DATABASE='\(url)'; serve
             hallmark instances list --json
             hallmark emulate enrol --url http://$HALLMARK_LISTEN --phone listed --app \(androidAppID) --fact serial=f0e1d || true

@@ -160,9 +160,22 @@ private struct Tour {
         try await call("private GET /v1/admin/policy/versions", query: "limit=1&before=5")
         try await call("private GET /v1/admin/policy/versions/{version}", name: "1")
         try await call("private GET /v1/admin/instances", query: "limit=1")
+        try await service.server.writeStatistics()
+        try await call("private GET /v1/admin/caller")
+        try await call("private GET /v1/admin/flagged")
+        for format in ["csv", "jsonl"] { try await call("private GET /v1/admin/instances", query: "format=\(format)") }
+        for action in ["revoke", "unrevoke"] {
+            try await call("private POST /v1/admin/bulk/\(action)", BulkRequest(instanceIDs: [id], reason: "a"))
+        }
+        for action in ["ban", "erase", "unban"] {
+            try await call("private POST /v1/admin/accounts/\(action)", ["account": "b"])
+        }
+        try await call("private GET /v1/admin/accounts", query: "account=b")
         for route in [
+            "GET /v1/admin/instances/{id}/activity", "GET /v1/admin/instances/{id}/timeline",
             "GET /v1/admin/instances/{id}", "POST /v1/admin/instances/{id}/untie",
-            "POST /v1/admin/instances/{id}/revoke", "DELETE /v1/admin/instances/{id}",
+            "POST /v1/admin/instances/{id}/unrevoke", "POST /v1/admin/instances/{id}/revoke",
+            "DELETE /v1/admin/instances/{id}",
         ] {
             try await call("private \(route)", name: id)
         }

@@ -1,5 +1,6 @@
 import Foundation
 import HallmarkCore
+import HallmarkEmulator
 import HallmarkServiceSupport
 import HallmarkTestSupport
 import HallmarkWire
@@ -22,8 +23,9 @@ struct GuardListTests {
             settings.rules.guards = ["token": Guard(level: .token), "pay": pay]
         } test: { service in
             try await service.setPolicy("{ guards: { token: { enforce_percent: 10, enforce_only: ['replayed'] } } }")
+            let keyID = try #require(await service.apps.publishedKeys().keys.first?.kid)
             let expected = """
-                { "test_root": true, "guards": {
+                { "test_root": true, "key_ids": ["\(keyID)"], "guards": {
                   "pay": { "level": "assertion", "apps": ["\(appID)"], "kinds": ["debug", "production"],
                            "enforcement": { "mode": "observe", "enforce_percent": 100 } },
                   "token": { "level": "token", "apps": ["\(appID)"], "kinds": ["production"],

@@ -272,7 +272,8 @@ struct StoreContractTests {
         _ = try await store.apply(
             .startGeneration(2), recording: AuditEntry(time: Date(), actor: "", action: "restore", subject: ""))
         #expect(try await store.revision() == 2_000_015, "No revision from before a restore may come again.")
-        #expect(try await store.auditTrail(matching: AuditFilter(), before: 14, limit: 3).map(\.number) == [13, 12, 11])
+        #expect(
+            try await store.auditTrail(matching: AuditFilter(), before: 14, limit: 3).map(\.number) == [13, 12, 11])
     }
 
     @Test(arguments: Engine.allCases)

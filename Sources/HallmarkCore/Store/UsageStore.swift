@@ -3,8 +3,8 @@ package import HallmarkCrypto
 
 /// What instances have done: their counts, their hourly activity, their timelines and their stored findings.
 package protocol UsageStore: Sendable {
-    /// Applies the review to each instance that exists, in one transaction.
-    func review(_ uses: [(id: InstanceID, use: RecentUse?)], by review: InstanceReview) async throws
+    /// Applies the review to each instance that exists, in one transaction. Returns those that passed a limit.
+    func review(_ uses: [(id: InstanceID, use: RecentUse?)], by review: InstanceReview) async throws -> [InstanceID]
 
     /// Leaves out the IDs that name no instance, and keeps the order.
     func instances(withIDs ids: [InstanceID]) async throws -> [Instance]

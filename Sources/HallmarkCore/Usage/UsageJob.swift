@@ -16,6 +16,7 @@ package struct UsageJob: Sendable {
     private let recorder: UsageRecorder
     private let store: any UsageStore & AdminStore & ChangeLog
     private let config: ConfigCache
+    private let cache: InstanceCache
     private let apps: AppRegistry
     private let storesActivity: Bool
     private let clock: @Sendable () -> Date
@@ -28,12 +29,14 @@ package struct UsageJob: Sendable {
     private var passEndedAt = Date.distantPast
 
     package init(
-        recorder: UsageRecorder, store: any UsageStore & AdminStore & ChangeLog, config: ConfigCache, apps: AppRegistry,
+        recorder: UsageRecorder, store: any UsageStore & AdminStore & ChangeLog, config: ConfigCache,
+        cache: InstanceCache, apps: AppRegistry,
         storesActivity: Bool, clock: @escaping @Sendable () -> Date
     ) {
         self.recorder = recorder
         self.store = store
         self.config = config
+        self.cache = cache
         self.apps = apps
         self.storesActivity = storesActivity
         self.clock = clock
@@ -45,7 +48,8 @@ package struct UsageJob: Sendable {
         // In the order of their IDs, each batch touches few pages.
         let uses = recorder.takeAll().sorted { $0.key.bytes.lexicographicallyPrecedes($1.key.bytes) }
         for start in stride(from: 0, to: uses.count, by: Self.batch) {
-            try await store.review(uses[start...].prefix(Self.batch).map { ($0.key, $0.value) }, by: makeReview())
+            let batch = uses[start...].prefix(Self.batch).map { ($0.key, Optional($0.value)) }
+            for id in try await store.review(batch, by: makeReview()) { cache.evict(id) }
         }
     }
 
@@ -78,7 +82,7 @@ package struct UsageJob: Sendable {
         let review = makeReview()
         let outdated = instances.filter(review.wouldChange).map(\.id)
         for start in stride(from: 0, to: outdated.count, by: Self.batch) {
-            try await store.review(outdated[start...].prefix(Self.batch).map { ($0, nil) }, by: review)
+            _ = try await store.review(outdated[start...].prefix(Self.batch).map { ($0, nil) }, by: review)
         }
     }
 

@@ -112,7 +112,8 @@ package final class Components: Sendable {
 
     package func makeUsageJob() -> UsageJob {
         UsageJob(
-            recorder: usage, store: store, config: config, apps: apps, storesActivity: rules.activityDays > 0,
+            recorder: usage, store: store, config: config, cache: cache, apps: apps,
+            storesActivity: rules.activityDays > 0,
             clock: clock)
     }
 

@@ -95,8 +95,10 @@ package final class Server: Sendable {
     /// Stores the console's figures and the instances' counts now, rather than within seconds.
     package func writeStatistics() async throws {
         try await jobs.writeStatistics()
-        try await service.makeUsageJob().storeCounts()
+        try await storeUsage()
     }
+
+    package func storeUsage() async throws { try await service.makeUsageJob().storeCounts() }
 
     /// Revokes a first admin key that could not be shown. The next start then makes another.
     package func revokeFirstAdminKey() async throws { try await service.revokeFirstAdminKey() }

@@ -4,7 +4,7 @@ import HallmarkCrypto
 
 /// Queries for counts, activity and timelines. Those that write must run inside a transaction.
 extension SQLConnection {
-    func review(_ uses: [(id: InstanceID, use: RecentUse?)], by review: InstanceReview) throws {
+    func review(_ uses: [(id: InstanceID, use: RecentUse?)], by review: InstanceReview) throws -> [InstanceID] {
         try lock(uses.map { Lock($0.id.bytes) })
         var reviewed: [(id: InstanceID, before: InstanceState, changes: InstanceReview.Changes)] = []
         for ((id, use), rows) in zip(uses, try runEach(StateRow.select, uses.map { [$0.id] })) {
@@ -21,7 +21,9 @@ extension SQLConnection {
             for entry in item.changes.timeline { try add(entry, of: item.id) }
             for message in item.changes.webhooks { try enqueue(message) }
         }
-        try logChanges(to: reviewed.filter(\.changes.mustLog).map(\.id), at: review.now)
+        let pastLimit = reviewed.filter(\.changes.mustLog).map(\.id)
+        try logChanges(to: pastLimit, at: review.now)
+        return pastLimit
     }
 
     func store(_ state: InstanceState, of id: InstanceID) throws {
