@@ -1,7 +1,11 @@
 const patienceMilliseconds = 60_000;
 
-// The admin key is kept only in this variable.
+/** Each role may do all that the earlier ones may. */
+const roles = ["viewer", "investigator", "admin"];
+
+// The key is kept only in this variable.
 let adminKey = "";
+let role = "";
 let onKeyRefused = () => {};
 
 export class Problem extends Error {
@@ -16,22 +20,45 @@ export class Problem extends Error {
 export const hasCode = (error, ...codes) => error instanceof Problem && codes.includes(error.code);
 
 /**
+ * Whether to offer an action. The service enforces the same.
+ * @param {"investigator" | "admin"} needed
+ */
+export const mayActAs = (needed) => roles.indexOf(role) >= roles.indexOf(needed);
+
+/**
  * Keeps the key if the service accepts it.
  * @param {string} key @param {() => void} onRefused Called if the service stops accepting it.
- * @returns {Promise<Overview>}
+ * @returns {Promise<{caller: Caller, overview: Overview}>}
  */
 export async function signIn(key, onRefused) {
   if (/[^ -~]/.test(key)) throw new Problem("unauthorized", "This holds a character that no key has. Copy it again.");
-  const overview = await send(key, "GET", "overview", {});
+  const caller = await send(key, "GET", "caller", {}).then(readJSON);
+  const overview = await send(key, "GET", "overview", {}).then(readJSON);
   adminKey = key;
+  role = caller.role;
   onKeyRefused = onRefused;
-  return overview;
+  return { caller, overview };
 }
 
 /** @typedef {{query?: Record<string, string | number | boolean | undefined>, body?: string, version?: number}} Options */
 
 /** @param {string} method @param {string} path @param {Options} options */
-export async function call(method, path, options = {}) {
+export const call = (method, path, options = {}) => sendWithKey(method, path, options).then(readJSON);
+
+/**
+ * Gets one page of an export.
+ * @param {string} path @param {Options["query"]} query
+ */
+export async function callForText(path, query) {
+  const response = await sendWithKey("GET", path, { query });
+  const isExport = /^(text\/csv|application\/jsonl)/.test(response.headers.get("Content-Type") ?? "");
+  const text = isExport ? await response.text().catch(() => undefined) : undefined;
+  if (text === undefined) throw foreignReply(response);
+  return { text, next: response.headers.get("Hallmark-Next") ?? undefined };
+}
+
+/** @param {string} method @param {string} path @param {Options} options */
+async function sendWithKey(method, path, options) {
   const key = adminKey;
   try {
     return await send(key, method, path, options);
@@ -44,7 +71,7 @@ export async function call(method, path, options = {}) {
   }
 }
 
-/** @param {string} key @param {string} method @param {string} path @param {Options} options @returns {Promise<any>} */
+/** @param {string} key @param {string} method @param {string} path @param {Options} options */
 async function send(key, method, path, { query = {}, body, version }) {
   const parameters = Object.entries(query)
     .flatMap(([name, value]) => (value || value === 0 ? `${name}=${encodeURIComponent(value)}` : []))
@@ -68,13 +95,21 @@ async function send(key, method, path, { query = {}, body, version }) {
       "The service does not answer. Check that it is running, and that you can reach it.",
     );
   });
-  const reply = await response.json().catch(() => undefined);
-  if (response.ok && reply) return reply;
-  throw new Problem(
-    reply?.code ?? "unreachable",
-    reply?.detail ?? `The reply (HTTP ${response.status}) is not the service’s. Check any proxy in front of it.`,
-  );
+  if (response.ok) return response;
+  const { code, detail } = await readJSON(response);
+  throw code && detail ? new Problem(code, detail) : foreignReply(response);
 }
+
+/** @param {Response} response @returns {Promise<any>} */
+async function readJSON(response) {
+  const reply = await response.json().catch(() => undefined);
+  if (!reply) throw foreignReply(response);
+  return reply;
+}
+
+/** @param {Response} response */
+const foreignReply = ({ status }) =>
+  new Problem("unreachable", `The reply (HTTP ${status}) is not the service’s. Check any proxy in front of it.`);
 
 /** Returns a function that reports a promise's result or failure only if no newer promise has been passed to it. */
 export function newestOnly() {

@@ -1,15 +1,20 @@
+import * as accounts from "./accounts.js";
+import { clearAnnouncement } from "./announcement.js";
 import { newestOnly, signIn } from "./api.js";
+import * as audit from "./audit.js";
 import { dismissDialog } from "./dialog.js";
 import { byID, fill } from "./dom.js";
+import * as flagged from "./flagged.js";
 import { capitalised } from "./format.js";
 import * as inspector from "./inspector.js";
 import * as instances from "./instances.js";
+import { currentPlace } from "./links.js";
 import * as overview from "./overview.js";
 import * as policy from "./policy.js";
 import { failure, notice } from "./widgets.js";
 
 /** Each view is created once, so it keeps what the admin typed while another view is shown. */
-const views = new Map(Object.entries({ overview, instances, policy, inspector }));
+const views = new Map(Object.entries({ overview, flagged, instances, accounts, audit, policy, inspector }));
 const signingIn = newestOnly();
 const keyField = /** @type {HTMLInputElement} */ (byID("key"));
 
@@ -30,17 +35,18 @@ function takeLinkedKey() {
 }
 
 function showView() {
-  const [asked, subject = ""] = location.hash.slice(1).split("/");
-  const name = views.has(asked) ? asked : "overview";
+  const place = currentPlace();
+  const name = views.has(place.view) ? place.view : "overview";
   const view = views.get(name) ?? overview;
   for (const link of document.querySelectorAll("nav a")) {
     if (link.getAttribute("href") === `#${name}`) link.setAttribute("aria-current", "page");
     else link.removeAttribute("aria-current");
   }
-  document.title = `${capitalised(name)} · Hallmark`;
+  document.title = `${view.element.querySelector("h1")?.textContent} · Hallmark`;
   dismissDialog();
+  clearAnnouncement();
   fill(byID("view"), view.element);
-  view.show(subject);
+  view.show(place);
 }
 
 /** @param {Node} [reason] */
@@ -64,8 +70,10 @@ function enter(key) {
   );
 }
 
-/** @param {Overview} figures */
-function showConsole(figures) {
+/** @param {{caller: Caller, overview: Overview}} session */
+function showConsole({ caller, overview: figures }) {
+  fill(byID("role"), capitalised(caller.role));
+  byID("role").title = `Signed in with the key ${caller.key}`;
   keyField.value = "";
   fill(byID("sign-in-problem"));
   byID("emulated").hidden = !figures.emulated;

@@ -39,3 +39,9 @@ export const day = (date) => date.toLocaleDateString(locale, { day: "numeric", m
 /** @param {string | undefined} time */
 export const moment = (time) =>
   time && new Date(time).toLocaleString(locale, { dateStyle: "medium", timeStyle: "short" });
+
+/**
+ * Like `moment`, with seconds.
+ * @param {string} time
+ */
+export const instant = (time) => new Date(time).toLocaleString(locale, { dateStyle: "medium", timeStyle: "medium" });

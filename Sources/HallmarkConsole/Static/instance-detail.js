@@ -1,28 +1,22 @@
-import { call } from "./api.js";
+import { ban, instanceCount, liftBan } from "./account-actions.js";
+import { call, mayActAs } from "./api.js";
 import { remedies } from "./causes.js";
-import { confirmed } from "./dialog.js";
 import { fill, html } from "./dom.js";
-import { capitalised, moment, platformName } from "./format.js";
-import { badge, button, card, empty, facts, failure, notice, remark } from "./widgets.js";
+import { counted, moment } from "./format.js";
+import { restore, revoke } from "./instance-actions.js";
+import { activityCard } from "./instance-activity.js";
+import { certifiedCard, deviceCard, playIntegrityCard } from "./instance-device.js";
+import { networksCard, sameAccountCard, sameNetworkCard } from "./instance-neighbours.js";
+import { accountWithSource, statusBadge } from "./instance-table.js";
+import { timelineCard } from "./instance-timeline.js";
+import { searchLink } from "./links.js";
+import { loaded } from "./loaded.js";
+import { badge, button, card, empty, facts, notice, remark } from "./widgets.js";
 
-/** @type {Record<string, import("./widgets.js").Tone | undefined>} */
-const tones = { allowed: "good", flagged: "warn", denied: "bad", revoked: "bad" };
+/** @typedef {{instance: Instance, account?: Account}} Subject */
 
-/** @param {Instance} instance */
-export const statusBadge = ({ status }) => badge(tones[status] ?? "plain", capitalised(status));
-
-/** @param {Instance} instance */
-const reportedSystem = ({ device }) => device && `${device.os ?? ""} ${device.os_version}`.trim();
-
-/**
- * The model and the OS that policy judges: the certified ones, where there are any.
- * @param {Instance} instance
- */
-export function judgedDevice(instance) {
-  const { android, device } = instance;
-  const system = android ? `Android ${android.os_version ?? device?.os_version ?? ""}` : reportedSystem(instance);
-  return { model: android?.model ?? device?.model, system };
-}
+/** The most that the API takes. The service gives what it has kept. */
+const activityDays = 400;
 
 /** @param {Instance} instance */
 function verdict({ denial, findings }) {
@@ -60,129 +54,103 @@ function findingsOf({ findings }) {
     return html(
       "div",
       "",
-      html("p", "row", html("code", "", name), label),
+      html("p", "row", searchLink({ finding: name }, name), label),
       html("p", "", detail),
       rule !== name && remark(`Rule: ${rule}`),
     );
   });
 }
 
-/** @param {boolean | undefined} value */
-function yesOrNo(value) {
-  if (value === undefined) return "";
-  return value ? "Yes" : "No";
+/** @param {Subject} subject */
+function accountCard({ instance, account }) {
+  if (!account) return card("Account", "", empty("None", "Neither its app nor your backend has named an account."));
+  const warning =
+    "Any app can claim another user’s account, so you cannot ban it from here. " +
+    "Revoke this instance, or check your own records.";
+  return card(
+    "Account",
+    account.banned_at && badge("bad", "Banned"),
+    facts([
+      ["Name", accountWithSource(instance)],
+      ["Vouched on", moment(instance.vouched_at)],
+      ["Instances", instanceCount(account)],
+      ["Banned since", moment(account.banned_at)],
+    ]),
+    instance.account_source !== "backend" && notice("warn", "Only the app claims this account", warning),
+  );
 }
 
 /** @param {Instance} instance */
-function factsOf(instance) {
-  const isApple = !instance.android;
-  return facts([
-    ["Model", instance.device?.model],
-    ["OS", reportedSystem(instance)],
-    ["OS build", instance.device?.os_build],
-    ["OS when attested", isApple && instance.certified_os_version],
-    ["App version", instance.device?.app_version],
-    ["Platform", platformName(instance.platform)],
-    ["App", instance.app_id],
-    ["Account", instance.account],
-    ["Instance ID", html("code", "", instance.instance_id)],
-    ["Kind", instance.kind],
-    ["Auth key", isApple && yesOrNo(instance.has_auth_key)],
-    ["Risk metric", instance.risk_metric?.toString()],
-    ["Counter", isApple && instance.counter.toString()],
-    ["Enrolled", moment(instance.enrolled_at)],
-    ["Last assertion", moment(instance.last_seen_at)],
-    ["Last token", moment(instance.granted_at)],
-    ["Revoked", moment(instance.revoked_at)],
-    ["Deleted", moment(instance.deleted_at)],
-  ]);
+function useThisHour({ requests_this_hour: requests, networks_this_hour: networks = 0 }) {
+  if (!requests) return undefined;
+  const use = `${counted(requests, "request")} from ${counted(networks, "network")}`;
+  return `In its current hour, guards have admitted ${use}.`;
 }
 
-/** @param {AndroidFacts} android */
-function certifiedCard(android) {
-  return card(
-    "Certified facts",
-    `As of ${moment(android.certified_at)}`,
-    facts([
-      ["Boot", `${android.boot_state}, ${android.locked ? "locked" : "unlocked"}`],
-      ["Boot key", html("code", "", android.boot_key)],
-      ["Security level", android.security_level === "tee" ? "TEE" : "StrongBox"],
-      ["Provisioning", android.provisioning],
-      ["Brand", android.brand],
-      ["Model", android.model],
-      ["OS version", android.os_version],
-      ["Patch level", android.os_patch_level ?? "Unknown"],
-      ["Vendor patch level", android.vendor_patch_level],
-      ["Boot patch level", android.boot_patch_level],
-      ["Version code", android.version_code.toString()],
-      ["Signer", html("code", "", android.signer)],
-    ]),
-    remark("The OS states the version code and the signer, so they are only as trustworthy as the boot."),
-  );
+/** @param {Subject} subject @param {() => unknown} reload */
+function actions({ instance, account: summary }, reload) {
+  if (instance.deleted_at || !mayActAs("investigator")) return [];
+  const isBanned = Boolean(summary?.banned_at);
+  const { account: name, account_source: source } = instance;
+  const target = name && summary && source === "backend" && { name, summary, through: instance };
+  return [
+    !instance.revoked_at && button("Revoke…", () => revoke(instance, reload)),
+    instance.revoked_by_ban && button("Keep revoked…", () => revoke(instance, reload)),
+    // The service restores no instance of a banned account.
+    instance.revoked_at && !isBanned && button("Undo the revocation…", () => restore(instance, reload)),
+    target && !isBanned && button("Ban the account…", () => ban(target, reload)),
+    target && isBanned && button("Lift the ban…", () => liftBan(target, reload)),
+  ];
 }
 
-/** @param {PlayIntegrity} result */
-function playIntegrityCard(result) {
-  return card(
-    "Play Integrity",
-    result.testing_response ? "Set in the Play Console for a tester" : "Google’s verdicts",
-    facts([
-      ["Token", result.status],
-      ["Device", result.status === "valid" && (result.device_recognition.join(", ") || "Meets nothing")],
-      ["App", result.app_recognition],
-      ["Licence", result.licensing],
-      ["Play Protect", result.play_protect],
-    ]),
+/**
+ * One reply fills two parts of the page.
+ * @param {Instance} instance
+ */
+function activityAndNeighbours(instance) {
+  const neighbours = html("div", "stack");
+  const activity = loaded(
+    () => call("GET", `instances/${instance.instance_id}/activity`, { query: { days: activityDays } }),
+    (/** @type {Activity} */ reply) => {
+      fill(neighbours, sameAccountCard(instance, reply), sameNetworkCard(reply));
+      return html("div", "columns", activityCard(reply), networksCard(reply));
+    },
+    "Could not load its activity",
   );
+  return [activity, neighbours];
 }
 
-/** @param {Instance} instance @returns {HTMLElement} */
-export function instanceDetail(instance) {
-  const problem = html("div");
-
-  async function revoke() {
-    const question = { title: `Revoke ${instance.key_hash}?`, verb: "Revoke for good", dangerous: true };
-    const warning =
-      "Every guard will refuse this key, even in observe mode, and this cannot be undone. The phone can get a new key by reinstalling the app.";
-    if (!(await confirmed(question, html("p", "", warning)))) return;
-    try {
-      const revoked = instanceDetail(await call("POST", `instances/${instance.instance_id}/revoke`));
-      element.replaceWith(revoked);
-      revoked.querySelector("h2")?.focus();
-    } catch (error) {
-      fill(problem, failure("Could not revoke it", error));
-    }
-  }
-
-  const title = html(
-    "div",
-    "row",
-    html("h2", { tabindex: -1 }, `Instance ${instance.key_hash}`),
-    statusBadge(instance),
-  );
-  const element = html(
-    "div",
-    "stack",
-    html("div", "row apart", title, !instance.revoked_at && !instance.deleted_at && button("Revoke…", revoke)),
-    problem,
+/** @param {Subject} subject @param {() => unknown} reload */
+function details(subject, reload) {
+  const { instance } = subject;
+  const { android, deleted_at: deletedAt } = instance;
+  const title = html("div", "row", html("h2", "", `Instance ${instance.key_hash}`), statusBadge(instance));
+  const standing = [
+    card("Findings", "Under today’s policy", findingsOf(instance), remark(useThisHour(instance))),
+    card("Latest refusal", moment(instance.last_refusal?.time), latestRefusal(instance)),
+    accountCard(subject),
+  ];
+  const [activity, neighbours] = deletedAt ? [] : activityAndNeighbours(instance);
+  const playIntegrity = android?.play_integrity && playIntegrityCard(android.play_integrity);
+  return [
+    html("div", "row apart", title, html("div", "row", actions(subject, reload))),
     verdict(instance),
-    html(
-      "div",
-      "columns top",
-      html(
-        "div",
-        "stack",
-        card("Latest refusal", moment(instance.last_refusal?.time), latestRefusal(instance)),
-        card("Findings", "Under today’s policy", findingsOf(instance)),
-        instance.android && certifiedCard(instance.android),
-      ),
-      html(
-        "div",
-        "stack",
-        card("Device", "Model and versions are the app’s own word", factsOf(instance)),
-        instance.android?.play_integrity && playIntegrityCard(instance.android.play_integrity),
-      ),
-    ),
-  );
-  return element;
+    !deletedAt && html("div", "columns narrow", standing),
+    activity,
+    html("div", "columns top", timelineCard(instance), deviceCard(instance)),
+    android && html("div", "columns top", certifiedCard(android), playIntegrity),
+    neighbours,
+  ];
+}
+
+/** @param {string} name An instance's ID or key hash. */
+export function instancePage(name) {
+  /** @returns {Promise<Subject>} */
+  async function load() {
+    /** @type {Instance} */
+    const instance = await call("GET", `instances/${encodeURIComponent(name)}`);
+    const { account } = instance;
+    return { instance, account: account ? await call("GET", "accounts", { query: { account } }) : undefined };
+  }
+  return loaded(load, details, "Could not show this instance");
 }

@@ -1,132 +1,105 @@
-import { call, hasCode, newestOnly } from "./api.js";
+import { clearAnnouncement } from "./announcement.js";
+import { call, hasCode, mayActAs, newestOnly } from "./api.js";
 import { fill, html } from "./dom.js";
-import { counted, moment, platformName } from "./format.js";
-import { instanceDetail, judgedDevice, statusBadge } from "./instance-detail.js";
-import { button, card, empty, failure, form, pageHeading, table, verbatim } from "./widgets.js";
+import { changeAll, restoreAll, revokeAll } from "./instance-bulk.js";
+import { instancePage } from "./instance-detail.js";
+import { instanceFilters } from "./instance-filters.js";
+import { instanceList, latestList } from "./instance-list.js";
+import { accountLink, instanceLink, remember } from "./links.js";
+import { empty, failure, notice, pageHeading } from "./widgets.js";
 
-const pageSize = 25;
+/** @typedef {import("./links.js").Filters} Filters */
+
 const loading = newestOnly();
-let query = "";
-
-const hint = "Instance ID, key hash or account";
-const input = html("input", { type: "search", class: "grow", placeholder: hint, "aria-label": hint, ...verbatim });
-input.addEventListener("input", () => query && !input.value && search());
 const results = html("div", "stack");
+const fields = instanceFilters((filters) => {
+  clearAnnouncement();
+  remember("instances", filters);
+  search(filters);
+});
 
 export const element = html(
   "div",
   "stack",
-  pageHeading("Instances", "Each is one install’s attested key. Find one to learn why it is refused."),
-  form("row", search, input, html("button", "primary", "Search")),
+  pageHeading("Instances", "Each is one install’s attested key. Find one to see what it did, or why it is refused."),
+  fields.element,
   results,
 );
 
-/**
- * @param {string} name An instance's ID or key hash, or nothing for the list.
- * @returns {Promise<void>}
- */
-export function show(name) {
-  fill(results, empty("Loading…"));
-  if (!name) return list();
-  const back = html("p", "", html("a", { href: "#instances" }, "← Back to the list"));
-  return loading(
-    call("GET", `instances/${encodeURIComponent(name)}`),
-    (instance) => fill(results, back, instanceDetail(instance)),
-    (error) =>
-      fill(
-        results,
-        back,
-        failure("Could not show this instance", error, () => show(name)),
-      ),
-  );
+/** @param {import("./links.js").Place} place Its subject, if it has one, is an instance's ID or key hash. */
+export function show({ subject, filters }) {
+  if (!subject) return search(filters);
+  fields.write({});
+  fields.fold();
+  fill(results, html("p", "", html("a", { href: latestList }, "← Back to the list")), instancePage(subject));
 }
 
-function search() {
-  query = input.value.trim();
-  if (location.hash !== "#instances") history.pushState(null, "", "#instances");
-  list();
+/** @param {Filters} asked */
+function search(asked) {
+  const filters = fields.write(asked);
+  const { account = "", ...others } = filters;
+  if (Object.keys(others).length || !/^([0-9a-f]{16}){1,2}$/i.test(account)) return fill(results, matches(filters));
+  const waiting = empty("Loading…");
+  fill(results, waiting);
+  loading(
+    lookUp(account),
+    ({ instance, isAccount, advice }) => {
+      if (!waiting.isConnected) return;
+      if (instance && !isAccount) return location.replace(`#instances/${instance.instance_id}`);
+      const namesake = instance && notice("info", "An instance has that name too", instanceLink(instance.instance_id));
+      fill(results, namesake, matches(filters, advice));
+    },
+    (error) => waiting.replaceWith(failure("Could not search", error, () => search(filters))),
+  );
 }
 
 /**
  * An account may look like an ID, so such text is looked up as both.
- * @param {string} text @param {string} [after] @returns {Promise<InstancePage & {advice?: string}>}
+ * @param {string} text @returns {Promise<{instance?: Instance, isAccount?: boolean, advice?: string}>}
  */
-async function find(text, after) {
-  /** @type {InstancePage} */
-  const page = await call("GET", "instances", { query: { account: text, after, limit: pageSize } });
-  if (after || !/^([0-9a-f]{16}){1,2}$/i.test(text)) return page;
+async function lookUp(text) {
   try {
-    return { ...page, instances: [await call("GET", `instances/${text}`), ...page.instances] };
+    const instance = await call("GET", `instances/${text}`);
+    return { instance, isAccount: (await call("GET", "accounts", { query: { account: text } })).instances > 0 };
   } catch (error) {
-    if (hasCode(error, "not_found") && error instanceof Error) return { ...page, advice: error.message };
+    if (hasCode(error, "not_found") && error instanceof Error) return { advice: error.message };
     throw error;
   }
 }
 
-/** @param {Instance[]} earlier @param {string} [after] @returns {Promise<void>} */
-function list(earlier = [], after) {
-  return loading(
-    find(query, after),
-    ({ instances, next, advice }) => {
-      const all = [...earlier, ...instances];
-      if (!all.length) return fill(results, html("div", { class: "card", role: "status" }, nothing(advice)));
-      if (query && all.length === 1) return fill(results, instanceDetail(all[0]));
-      const more =
-        next &&
-        html(
-          "div",
-          "",
-          button("Show more", () => list(all, next)),
-        );
-      fill(
-        results,
-        card(query ? "Matches" : "All instances", `${counted(all.length, "instance")} shown`, rows(all), more),
-      );
-      if (after) results.querySelectorAll("a")[earlier.length]?.focus();
+/** @param {Filters} filters @param {string} [advice] */
+function matches(filters, advice) {
+  /** @type {import("./instance-search.js").Search} */
+  const query = { path: "instances", filters };
+  if (!Object.keys(filters).length) {
+    const none = empty("No instances yet", "An install appears here once it has enrolled.");
+    return instanceList("All instances", query, none);
+  }
+  /** @param {import("./instance-bulk.js").BulkChange} change @returns {import("./instance-list.js").Tool} */
+  const tool = (change) => ({
+    label: change.label,
+    failed: "Could not find every match",
+    async run(progress) {
+      if ((await changeAll(change, query, fields.describe(filters), progress)) && list.isConnected) search(filters);
     },
-    (error) =>
-      fill(
-        results,
-        failure("Could not search", error, () => list(earlier, after)),
-      ),
-  );
+  });
+  /** @param {Instance[]} shown */
+  function tools(shown) {
+    if (!mayActAs("investigator")) return [];
+    if (filters.status === "revoked") return [tool(restoreAll)];
+    return (shown.some(restoreAll.appliesTo) ? [revokeAll, restoreAll] : [revokeAll]).map(tool);
+  }
+  const list = instanceList("Matches", query, nothing(filters, advice), tools);
+  return list;
 }
 
-/** @param {string} [advice] */
-function nothing(advice) {
-  if (!query) return empty("No instances yet", "An install appears here once it has enrolled.");
+/** @param {Filters} filters @param {string} [advice] */
+function nothing({ account, ...others }, advice) {
+  if (!account || Object.keys(others).length) {
+    return empty("Nothing matches", "An instance must match every filter. New activity takes a few seconds to appear.");
+  }
   const forms =
     "Give a whole instance ID (32 hex digits), a key hash (16), or an account exactly as your backend names it.";
-  return empty("Nothing matches", advice ?? forms);
-}
-
-/** @param {Instance} instance */
-function device(instance) {
-  const { model, system } = judgedDevice(instance);
-  return [html("bdi", "", model ?? "Not reported"), " ", html("span", "muted", system)];
-}
-
-/** @param {Instance[]} instances */
-function rows(instances) {
-  const columns = {
-    "Key hash": "",
-    Status: "",
-    Platform: "optional",
-    Device: "",
-    "App version": "optional",
-    Account: "optional",
-    "Last seen": "optional",
-  };
-  return table(
-    columns,
-    instances.map((instance) => [
-      html("a", { class: "mono", href: `#instances/${instance.instance_id}` }, instance.key_hash),
-      statusBadge(instance),
-      platformName(instance.platform),
-      device(instance),
-      instance.device?.app_version,
-      instance.account,
-      moment(instance.last_seen_at),
-    ]),
-  );
+  const next = [" To see whether it is a banned or erased account, open ", accountLink(account), "."];
+  return empty("Nothing matches", advice ?? forms, next);
 }

@@ -1,3 +1,4 @@
+import { mayActAs } from "./api.js";
 import { bars, isMissing, refusalBar } from "./bars.js";
 import { ColumnChart } from "./column-chart.js";
 import { html } from "./dom.js";
@@ -35,7 +36,8 @@ const senderGroups = {
   outdated: ["Devices that must update", "Older than policy allows"],
   denied: ["Devices that policy denies", "No update would help"],
   banned: ["Banned keys", "Refused in either mode, if they send evidence"],
-  unavailable: ["Requests that the service turned away", "It was busy or failing. The SDK tries again"],
+  unavailable: ["Requests that the service turned away", "It was busy or failing, or a quota had run out"],
+  tooNew: ["Installs that are too new", "Younger than the guard’s minimum_install_age"],
   stopped: ["Senders whose evidence cannot pass", "Trying again will not help"],
 };
 
@@ -47,6 +49,7 @@ function groupOf({ code, action }) {
   if (code === "revoked" || code === "leaked_key") return senderGroups.banned;
   if (code === "device_blocked" || code === "risk_denied") return senderGroups.denied;
   if (["rate_limited", "unavailable", "internal"].includes(code)) return senderGroups.unavailable;
+  if (code === "too_new") return senderGroups.tooNew;
   if (code === "update_required") return senderGroups.outdated;
   return action === "stop" ? senderGroups.stopped : senderGroups.recoverable;
 }
@@ -113,7 +116,7 @@ function nextStep(guard, period) {
     "The next step",
     html("p", "", effect),
     codes && remark(`It enforces only ${codes.join(", ")}.`),
-    html("div", "row", stepButton(guard.name, step.rule)),
+    mayActAs("admin") ? html("div", "row", stepButton(guard.name, step.rule)) : remark("An admin can take this step."),
   );
   const whom = count > 0 && part("Whom that step would refuse", bars(senders(step), all, Infinity));
   return html("div", { class: "columns narrow next-step", role: "group", "aria-label": "The next step" }, offer, whom);

@@ -1,10 +1,10 @@
 import { call, newestOnly } from "./api.js";
 import { fill, html, patch } from "./dom.js";
-import { capitalised, clock, day } from "./format.js";
+import { clock, day } from "./format.js";
 import { enrolmentsCard, failuresCard, refusalsCard, riskCard, servesAndroid, unsupportedCard } from "./overview-fleet.js";
 import { guardCard, requests } from "./overview-guards.js";
 import { takeStep } from "./overview-step.js";
-import { empty, failure, pageHeading, remark } from "./widgets.js";
+import { empty, failure, pageHeading, picker, remark } from "./widgets.js";
 
 const ranges = [
   { name: "hour", period: "the last hour", refreshSeconds: 5 },
@@ -40,25 +40,15 @@ const problem = html("div");
 const stepProblem = html("div");
 const figures = html("div", "stack", empty("Loading…"));
 
-/**
- * @template {{name: string}} Choice
- * @param {string} label @param {Choice[]} choices The first is chosen. @param {(choice: Choice) => void} choose
- */
-function picker(label, choices, choose) {
-  const buttons = choices.map((choice, index) => {
-    const onchange = () => {
-      choose(choice);
-      refresh();
-    };
-    const input = html("input", { type: "radio", name: label.toLowerCase(), checked: index === 0, onchange });
-    return html("label", "", input, capitalised(choice.name));
-  });
-  return html("div", { class: "segments", role: "radiogroup", "aria-label": label }, buttons);
-}
-
-const platformPicker = picker("Platform", platforms, (choice) => (platform = choice));
+const platformPicker = picker("Platform", platforms, (choice) => {
+  platform = choice;
+  refresh();
+});
 platformPicker.hidden = true;
-const rangePicker = picker("Range", ranges, (choice) => (range = choice));
+const rangePicker = picker("Range", ranges, (choice) => {
+  range = choice;
+  refresh();
+});
 
 const heading = pageHeading("Overview", apps, updated, platformPicker, rangePicker);
 

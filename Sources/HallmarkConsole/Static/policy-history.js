@@ -1,6 +1,7 @@
-import { call, newestOnly } from "./api.js";
+import { call, mayActAs, newestOnly } from "./api.js";
 import { fill, html } from "./dom.js";
 import { moment } from "./format.js";
+import { focusRow } from "./paged-list.js";
 import { badge, button, card, empty, failure, remark, table } from "./widgets.js";
 
 const pageSize = 10;
@@ -17,7 +18,7 @@ export function policyHistory(rollBack) {
     const action = button("Roll back…", () => rollBack(version), "quiet");
     action.setAttribute("aria-label", `Roll back to version ${version}`);
     const words = [note || "No note", time && remark(`${moment(time)}, by ${actor}`)];
-    return [String(version), words, index ? action : badge("good", "In force")];
+    return [String(version), words, index ? mayActAs("admin") && action : badge("good", "In force")];
   }
 
   /** @param {PolicyVersion[]} newer @returns {Promise<void>} */
@@ -38,7 +39,7 @@ export function policyHistory(rollBack) {
             button("Show older", () => load(all)),
           );
         fill(content, table({ Version: "fixed", Change: "", Action: "number" }, rows), more);
-        if (newer.length) content.querySelectorAll("button")[newer.length - 1]?.focus();
+        if (newer.length) focusRow(content, newer.length);
       },
       (error) =>
         fill(

@@ -1,5 +1,6 @@
 import { html } from "./dom.js";
 import { capitalised, counted, grouped, platformName, share } from "./format.js";
+import { instanceLink } from "./links.js";
 import { firstFew, notice, part, remark, table } from "./widgets.js";
 
 /** @param {Preview} preview */
@@ -26,6 +27,20 @@ function effect(preview) {
       `When its grace dates pass, it would deny ${grouped(preview.denied_after_grace)} more.`,
     sampled < 1 &&
       `These counts are of a random sample. For the whole fleet, that is about ${scaled(denied)} of ${scaled(devices)}.`,
+  );
+}
+
+/** @param {Preview} preview */
+function limitsEffect({ limits }) {
+  if (!limits?.instances) return undefined;
+  const active = `the ${counted(limits.instances, "instance")} with stored activity`;
+  const sample = limits.sampled < 1 && `That is a random sample of ${share(limits.sampled, 1)} of all instances.`;
+  if (!limits.hits.length) return remark(`No threshold or guard limit would have hit any of ${active}. `, sample);
+  return notice(
+    "warn",
+    `Its limits would have hit some of ${active}`,
+    limits.hits.map((hit) => html("p", "", html("code", "", hit.rule), `: ${counted(hit.instances, "instance")}`)),
+    remark("These are estimates, because activity is stored by the hour. ", sample),
   );
 }
 
@@ -65,6 +80,7 @@ export function previewSummary(preview) {
   return [
     ...guardChanges(preview),
     effect(preview),
+    limitsEffect(preview),
     ...preview.idle_patterns.map((pattern) =>
       remark(`No device has a model that matches “${pattern}”. Check its spelling.`),
     ),
@@ -115,7 +131,7 @@ function breakdown(title, groups, showsOrigin) {
  * @param {Preview} preview
  */
 export function previewReport(preview) {
-  const examples = preview.examples.map((hash) => html("a", { class: "mono", href: `#instances/${hash}` }, hash));
+  const examples = preview.examples.map(instanceLink);
   // Without Android there is one platform, and every fact is the app's word.
   const hasAndroid = preview.by_platform.some(({ platform }) => platform === "android");
   return [
@@ -127,6 +143,9 @@ export function previewReport(preview) {
     breakdown("Patch level", preview.by_patch_level, hasAndroid),
     breakdown("App version", preview.by_app_version, hasAndroid),
     examples.length > 0 && part("Some of the newly denied", html("div", "row", examples)),
+    ...(preview.limits?.hits ?? []).map((hit) =>
+      part(`Some that ${hit.rule} would have hit`, html("div", "row", hit.examples.map(instanceLink))),
+    ),
     preview.unreported > 0 &&
       remark(
         `Rules about models and versions pass by ${counted(preview.unreported, "key")} that only a backend’s own protocol uses.`,

@@ -1,4 +1,4 @@
-import { call, hasCode, newestOnly } from "./api.js";
+import { call, hasCode, mayActAs, newestOnly } from "./api.js";
 import { confirmed } from "./dialog.js";
 import { fill, html } from "./dom.js";
 import { editor } from "./editor.js";
@@ -8,11 +8,11 @@ import { previewReport } from "./policy-preview.js";
 import { badge, button, card, empty, failure, folded, listing, notice, pageHeading } from "./widgets.js";
 
 const example = `{
-  guards: { token: { mode: "observe" } },
+  guards: { token: { mode: "observe", quota: { requests: 500, seconds: 3600 } } },
   minimum_os_version: { iOS: "16.0" },
   minimum_app_version: "1.2",
   vulnerable_classes: [{ id: "CVE-2019-8900", models: ["iPhone10,*"] }],
-  thresholds: { risk_metric: 20 },
+  thresholds: { risk_metric: 20, networks_per_hour: 10 },
   outcomes: { "signal:debugger": "deny" },
 }`;
 
@@ -30,7 +30,9 @@ const effect = html("div", "stack");
 const draft = editor("Policy document", edited);
 const versions = policyHistory((version) => change(() => rollBack(version), "Could not roll back"));
 const discard = button("Discard edits…", discardEdits, "quiet");
-const tools = html("div", "row", button("Preview", preview, "primary"), button("Apply…", applyDraft), discard);
+const applyButton = button("Apply…", applyDraft);
+const readOnly = html("span", "muted small", "Only an admin can apply a policy.");
+const tools = html("div", "row", button("Preview", preview, "primary"), applyButton, readOnly, discard);
 const documentCard = card("Document", state, draft.element, tools, folded("An example", listing(example)));
 const effectCard = card("Effect on today’s devices", "", effect);
 const workspace = html("div", { class: "workspace", hidden: true }, documentCard, effectCard, versions.element);
@@ -44,6 +46,8 @@ export const element = html(
 );
 
 export function show() {
+  applyButton.hidden = !mayActAs("admin");
+  readOnly.hidden = mayActAs("admin");
   fill(message);
   return load();
 }

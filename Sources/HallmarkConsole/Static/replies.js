@@ -24,13 +24,25 @@
  *   play_integrity?: PlayIntegrity}} AndroidFacts
  * @typedef {{instance_id: string, key_hash: string, status: string, counter: number,
  *   denial?: {code: string, detail: string},
- *   findings: {name: string, outcome: string, rule: string, detail: string}[],
+ *   findings: {name: string, code: string, outcome: string, rule: string, detail: string}[],
  *   last_refusal?: {code: string, detail: string, place: string, time: string},
  *   device?: {model: string, os?: string, os_version: string, os_build?: string, app_version?: string},
  *   app_id?: string, kind?: string, account?: string, has_auth_key?: boolean, certified_os_version?: string,
  *   risk_metric?: number, enrolled_at?: string, last_seen_at?: string, granted_at?: string, revoked_at?: string,
- *   deleted_at?: string, platform?: string, android?: AndroidFacts}} Instance
+ *   account_source?: "app" | "backend", vouched_at?: string, revoked_by_ban?: boolean, requests_this_hour?: number,
+ *   networks_this_hour?: number, deleted_at?: string, platform?: string, android?: AndroidFacts}} Instance
  * @typedef {{instances: Instance[], next?: string}} InstancePage
+ * @typedef {{hour: string, guard?: string, outcome: string, requests: number}} ActivityTotal
+ * @typedef {{network: string, requests: number, first_hour: string, last_hour: string,
+ *   other_instances: number}} NetworkTotal
+ * @typedef {{days: number, hours: ActivityTotal[], networks: NetworkTotal[], same_account: Instance[],
+ *   same_network: Instance[]}} Activity
+ * @typedef {{time: string, event: string, detail?: string, address?: string, actor?: string}} TimelineEntry
+ *
+ * @typedef {{key: string, role: string}} Caller
+ * @typedef {{label?: string, banned_at?: string, erased_at?: string, instances: number}} Account
+ * @typedef {{number: number, time: string, actor: string, action: string, subject: string,
+ *   reason?: string}} AuditEntry
  *
  * @typedef {{version: number, source: string}} PolicyText
  * @typedef {{version: number, time?: string, actor: string, note: string}} PolicyVersion
@@ -44,6 +56,8 @@
  *   by_os: PreviewGroup[], by_app_version: PreviewGroup[], idle_patterns: string[],
  *   by_platform: PlatformTotals[], by_patch_level: PreviewGroup[],
  *   mode_changes: Record<string, string>, degree_changes?: Record<string, Rule>,
+ *   limits?: {instances: number, sampled: number,
+ *     hits: {rule: string, instances: number, examples: string[]}[]},
  *   denies_most: boolean, lock_out?: string}} Preview
  *
  * @typedef {{list: string, number: string, claim: string, outcome: string, detail?: string}} Step

@@ -1,5 +1,6 @@
 import { hasCode } from "./api.js";
 import { html } from "./dom.js";
+import { capitalised } from "./format.js";
 
 /** @typedef {import("./dom.js").Content} Content */
 /** @typedef {"info" | "good" | "warn" | "bad" | "plain"} Tone */
@@ -10,7 +11,7 @@ export const remark = (...content) => html("p", "muted small", ...content);
 /** @param {string} title @param {Content} subtitle @param {Content[]} tools */
 export function pageHeading(title, subtitle, ...tools) {
   const words = html("div", "", html("h1", { tabindex: -1 }, title), html("p", "muted", subtitle));
-  return html("div", "row apart", words, html("div", "row", ...tools));
+  return html("div", "page-heading row apart", words, html("div", "row", ...tools));
 }
 
 /** @param {string} title @param {Content} aside @param {Content[]} content */
@@ -76,20 +77,36 @@ export const verbatim = { spellcheck: "false", autocapitalize: "off", autocorrec
 /** @param {string} label @param {HTMLElement} control */
 export const field = (label, control) => html("label", "field", label, control);
 
+/**
+ * @template {{name: string}} Choice
+ * @param {string} label @param {Choice[]} choices The first is chosen. @param {(choice: Choice) => void} choose
+ */
+export function picker(label, choices, choose) {
+  const buttons = choices.map((choice, index) => {
+    const onchange = () => choose(choice);
+    const input = html("input", { type: "radio", name: label.toLowerCase(), checked: index === 0, onchange });
+    return html("label", "", input, capitalised(choice.name));
+  });
+  return html("div", { class: "segments", role: "radiogroup", "aria-label": label }, buttons);
+}
+
 /** @param {string} summary @param {Content[]} content */
 export const folded = (summary, ...content) => html("details", "", html("summary", "", summary), ...content);
 
 /** @param {string} text */
 export const listing = (text) => html("pre", { tabindex: 0 }, text);
 
-/** @param {Record<string, string>} columns Maps each heading to its CSS class. @param {Content[][]} rows */
-export function table(columns, rows) {
+/**
+ * @param {Record<string, string>} columns Maps each heading to its CSS class.
+ * @param {Content[][]} rows @param {string} style
+ */
+export function table(columns, rows, style = "") {
   const styles = Object.values(columns);
   const headings = Object.keys(columns).map((title, index) =>
     html("th", { scope: "col", class: styles[index] }, title),
   );
   const lines = rows.map((cells) => html("tr", "", ...cells.map((cell, index) => html("td", styles[index], cell))));
-  return html("table", "", html("thead", "", html("tr", "", headings)), html("tbody", "", lines));
+  return html("table", style, html("thead", "", html("tr", "", headings)), html("tbody", "", lines));
 }
 
 /**
