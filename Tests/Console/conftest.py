@@ -55,13 +55,22 @@ def service(browser: Browser, tmp_path: Path, request: pytest.FixtureRequest) ->
     service.stop()
 
 
+def run_demo(folder: Path) -> Iterator[Program]:
+    invitation = r"(?s)(?P<link>http://\S+/console#key=[\w-]+).*terminal:(?P<commands>.*)Ctrl-C"
+    demo = Program(["demo", "--serve"], invitation, folder)
+    yield demo
+    demo.stop()
+
+
 @pytest.fixture(scope="session")
 def demo(browser: Browser, tmp_path_factory: pytest.TempPathFactory) -> Iterator[Program]:
     """Tests share this fleet, so they must not change its policy or its phones."""
-    invitation = r"(?s)(?P<link>http://\S+/console#key=[\w-]+).*terminal:(?P<commands>.*)Ctrl-C"
-    demo = Program(["demo", "--serve"], invitation, tmp_path_factory.mktemp("demo"))
-    yield demo
-    demo.stop()
+    yield from run_demo(tmp_path_factory.mktemp("demo"))
+
+
+@pytest.fixture
+def own_demo(browser: Browser, tmp_path: Path) -> Iterator[Program]:
+    yield from run_demo(tmp_path)
 
 
 @pytest.fixture(scope="session")

@@ -121,6 +121,13 @@ class Service:
         assert status == 200, reply
         return json.loads(reply)
 
+    def link_as(self, role: str) -> str:
+        """Signs in with a new key, which is named for its role."""
+        return f"{self.console}#key={self.admin('POST', 'keys', {'name': role, 'role': role})['secret']}"
+
+    def status(self, instance: str) -> str:
+        return self.admin("GET", f"instances/{instance}")["status"]
+
     def policy(self) -> dict[str, Any]:
         return self.admin("GET", "policy/versions/current")
 

@@ -30,6 +30,31 @@ def search(page: Page, text: str) -> None:
     press(page, "Search")
 
 
+def visit(page: Page, fragment: str) -> None:
+    """Follows a link into the console, which stays signed in."""
+    expect(page.get_by_role("navigation")).to_be_visible()
+    page.goto(page.url.split("#")[0] + fragment)
+
+
+def listed(page: Page, title: str = "Matches") -> Locator:
+    """The key hashes in a card's table."""
+    return card(page, title).locator("td:first-child").get_by_role("link")
+
+
+def expect_listed(page: Page, instances: list[str], title: str = "Matches") -> None:
+    expect(listed(page, title)).to_have_text(sorted(instance[:16] for instance in instances))
+
+
+def confirm(page: Page, verb: str, reason: str) -> None:
+    dialog = page.get_by_role("dialog")
+    dialog.get_by_label("Reason").fill(reason)
+    press(dialog, verb)
+
+
+def news(page: Page, text: str) -> Locator:
+    return page.get_by_role("status").filter(has_text=text)
+
+
 def editor(page: Page) -> Locator:
     return page.get_by_role("textbox", name="Policy document")
 

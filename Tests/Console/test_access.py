@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import Locator, Page, expect
 from service import APP, Service
-from steps import card, editor, go_to, inspect, press
+from steps import card, editor, go_to, inspect, listed, press, visit
 
 FAINT_TEXT = (Path(__file__).parent / "faint-text.js").read_text()
 
@@ -21,11 +21,28 @@ def tour(page: Page, demo_link: str, service: Service) -> Iterator[str]:
     page.get_by_role("slider").first.focus()
     yield "overview"
     go_to(page, "Instances")
-    expect(card(page, "All instances")).to_be_visible()
+    expect(listed(page, "All instances").first).to_be_visible()
     yield "instances"
-    card(page, "All instances").get_by_role("link").first.click()
-    expect(card(page, "Device")).to_be_visible()
+    visit(page, "#instances?platform=android&enrolled_after=2020-01-01")
+    page.get_by_text("Filters", exact=True).click()
+    press(page, "Revoke all…")
+    expect(page.get_by_role("dialog")).to_be_visible()
+    yield "filters and bulk revocation"
+    press(page, "Cancel")
+    go_to(page, "Flagged")
+    expect(listed(page, "Worst first").first).to_be_visible()
+    yield "flagged"
+    listed(page, "Worst first").first.click()
+    expect(card(page, "Same networks")).to_be_visible()
     yield "instance"
+    visit(page, "#accounts?account=user-1001")
+    expect(card(page, "Its instances")).to_contain_text("App’s claim")
+    press(page, "Erase…")
+    yield "account"
+    press(page, "Cancel")
+    go_to(page, "Audit trail")
+    expect(card(page, "Entries")).to_contain_text("Apply policy")
+    yield "audit trail"
     go_to(page, "Policy")
     editor(page).fill(f"{{ minimum_os_version: '99' }} // {'long ' * 40}")
     page.get_by_text("An example").click()
@@ -78,7 +95,7 @@ def test_a_keyboard_is_enough(page: Page, service: Service) -> None:
     service.restart()
     keyboard = page.keyboard
     page.goto(service.console)
-    expect(page.get_by_label("Admin key")).to_be_focused()
+    expect(page.get_by_label("API key")).to_be_focused()
     keyboard.insert_text(service.key)
     keyboard.press("Enter")
 
@@ -101,8 +118,17 @@ def test_a_keyboard_is_enough(page: Page, service: Service) -> None:
     expect(page.get_by_role("button", name="Revoke…")).to_be_focused()
     expect(page.get_by_role("dialog", include_hidden=True)).to_have_count(0)
     keyboard.press("Enter")
-    choose(page, "button", "Revoke for good")
-    expect(page.get_by_role("heading", name=f"Instance {instance[:16]}")).to_be_focused()
+    tab_to(page.get_by_label("Reason"), "Shift+Tab")
+    keyboard.insert_text("Stolen")
+    choose(page, "button", "Revoke")
+    expect(page.locator(":focus")).to_have_text(f"Revoked {instance[:16]}")
+
+    choose(page, "link", "Audit trail", "Shift+Tab")
+    tab_to(page.get_by_label("Action"))
+    keyboard.insert_text("revoke instance")
+    keyboard.press("Enter")
+    expect(card(page, "Entries").locator("tbody tr")).to_contain_text(["Stolen"])
+    expect(page.get_by_label("Action")).to_be_focused()
 
     choose(page, "link", "Policy", "Shift+Tab")
     tab_to(editor(page))

@@ -120,3 +120,20 @@ def test_a_long_history_comes_in_pages(page: Page, service: Service) -> None:
     open_console(page, service.link, "Policy")
     press(page, "Show older")
     expect(card(page, "History").locator("td:first-child")).to_have_text([str(number) for number in range(12, -1, -1)])
+
+
+def test_a_preview_says_whom_a_limit_would_have_hit(page: Page, service: Service) -> None:
+    heavy = service.enrol("heavy")
+    for phone, times in [("heavy", 9), ("light", 2)]:
+        service.check({"Hallmark-Token": service.phone(phone, "token")}, times=times)
+    service.restart()
+    open_console(page, service.link, "Policy")
+    effect = card(page, EFFECT)
+    editor(page).fill("{ guards: { api: { quota: { requests: 50, seconds: 86400 } } } }")
+    press(page, "Preview")
+    expect(effect).to_contain_text("No threshold or guard limit would have hit any of the 2 instances")
+    editor(page).fill("{ guards: { api: { quota: { requests: 5, seconds: 86400 } } } }")
+    press(page, "Preview")
+    expect(effect.get_by_role("link")).to_have_text([heavy[:16]])
+    press(page, "Apply…")
+    expect(page.get_by_role("dialog")).to_contain_text("guards.api.quota: 1 instance")

@@ -6,11 +6,11 @@ from steps import card, editor, go_to, open_console, press
 
 
 def sign_in(page: Page, key: str) -> None:
-    page.get_by_label("Admin key").fill(key)
+    page.get_by_label("API key").fill(key)
     press(page, "Sign in")
 
 
-def test_only_an_admin_key_opens_it(page: Page, service: Service) -> None:
+def test_only_an_operators_key_opens_it(page: Page, service: Service) -> None:
     backend_key = service.admin("POST", "keys", {"name": "api", "role": "backend"})["secret"]
     page.goto(service.console)
     for key, reason in [("wrong", "key is wrong"), (backend_key, "admin"), ("“pasted”", "a character that no key has")]:
@@ -20,9 +20,9 @@ def test_only_an_admin_key_opens_it(page: Page, service: Service) -> None:
 
     sign_in(page, f" {service.key} ")
     expect(card(page, "Guard: api")).to_be_visible()
-    expect(page.get_by_label("Admin key")).to_have_value("")
+    expect(page.get_by_label("API key")).to_have_value("")
     press(page, "Sign out")
-    expect(page.get_by_label("Admin key")).to_be_visible()
+    expect(page.get_by_label("API key")).to_be_visible()
     expect(page.get_by_text("Guard: api")).to_have_count(0)
 
 
@@ -40,7 +40,7 @@ def test_a_linked_key_is_kept_only_in_memory(page: Page, service: Service) -> No
     assert page.context.storage_state(indexed_db=True) == {"cookies": [], "origins": []}
     assert page.evaluate("[sessionStorage.length, history.state, window.name]") == [0, None, ""]
     page.reload()
-    expect(page.get_by_label("Admin key")).to_be_visible()
+    expect(page.get_by_label("API key")).to_be_visible()
 
 
 def test_a_wrong_link_is_wiped_and_another_works_in_the_same_tab(page: Page, service: Service) -> None:
@@ -80,7 +80,13 @@ def test_every_view_says_when_the_service_is_gone_and_recovers(page: Page, servi
     open_console(page, service.link)
     expect(card(page, "Guard: api")).to_be_visible()
     service.stop()
-    for view, title in [("Policy", "Could not load"), ("Overview", "out of date"), ("Instances", "Could not search")]:
+    for view, title in {
+        "Policy": "Could not load",
+        "Overview": "out of date",
+        "Audit trail": "Could not load",
+        "Flagged": "Could not search",
+        "Instances": "Could not search",
+    }.items():
         go_to(page, view)
         expect(page.get_by_role("alert")).to_contain_text(title)
         expect(page.get_by_role("alert")).to_contain_text("The service does not answer")

@@ -89,3 +89,13 @@ def test_a_step_that_is_cancelled_or_out_of_date_changes_nothing(page: Page, ser
     expect(page.get_by_role("alert")).to_contain_text("Someone has changed the policy")
     expect(card(page, "Guard: api")).to_contain_text("Enforcing for 50%")
     assert service.policy()["version"] == 2
+
+
+def test_a_step_keeps_the_guards_limits(page: Page, service: Service) -> None:
+    limits = {"quota": {"requests": 500, "seconds": 3600}, "minimum_install_age": 86400}
+    record_traffic(service, json.dumps({"guards": {"api": {"mode": "observe"} | limits}}))
+    open_console(page, service.link)
+    expect(card(page, "Guard: api")).to_contain_text(re.compile("Installs that are too new.*?25 · "))
+    take_step(page, "Enforce for 1% of senders")
+    expect(card(page, "Guard: api")).to_contain_text("Enforcing for 1%")
+    assert json.loads(service.policy()["source"])["guards"]["api"] == {"mode": "enforce", "enforce_percent": 1} | limits
