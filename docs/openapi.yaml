@@ -376,8 +376,9 @@ paths:
             application/json:
               schema:
                 type: object
-                required: [guards, test_root]
+                required: [guards, key_ids, test_root]
                 properties:
+                  key_ids: { type: array, items: { type: string }, description: The kid of each published signing key }
                   test_root: { type: boolean, description: Whether the service trusts emulated phones in place of real ones }
                   guards:
                     type: object
@@ -498,7 +499,7 @@ paths:
     get:
       operationId: policy
       summary: Get the policy in force
-      security: &admin [{ apiKey: [admin] }]
+      security: &viewer [{ apiKey: [viewer] }]
       responses:
         default: *problem
         "200":
@@ -509,7 +510,7 @@ paths:
       operationId: applyPolicy
       summary: Replace the policy, with JSON or JSON5
       description: This does not check how many devices the policy would deny. Call the preview route first.
-      security: *admin
+      security: &admin [{ apiKey: [admin] }]
       parameters:
         - &ifMatch { name: If-Match, in: header, schema: *text }
         - &force { name: force, in: query, description: Override the lock-out check, schema: *bool }
@@ -526,7 +527,7 @@ paths:
     post:
       operationId: previewPolicy
       summary: Learn what a policy would do to today's devices
-      security: *admin
+      security: *viewer
       parameters: [{ name: active_days, in: query, schema: { type: integer, default: 30 } }]
       requestBody: { required: true, content: *policy }
       responses:
@@ -546,8 +547,8 @@ paths:
     get:
       operationId: policyHistory
       summary: List the policy's versions, newest first
-      security: *admin
-      parameters: &page
+      security: *viewer
+      parameters:
         - &limit { name: limit, in: query, schema: { type: integer, default: 50, maximum: 1000 } }
         - { name: before, in: query, schema: *whole }
       responses:
@@ -562,7 +563,7 @@ paths:
     get:
       operationId: policySource
       summary: Get one version as it was written
-      security: *admin
+      security: *viewer
       parameters: [{ name: version, in: path, required: true, description: "A number, or current", schema: *text }]
       responses:
         default: *problem
@@ -575,44 +576,241 @@ paths:
     servers: *private
     get:
       operationId: instances
-      summary: List instances in the order of their IDs
-      security: *admin
-      parameters: [*limit, { name: after, in: query, schema: *id }, { name: account, in: query, schema: *account }]
-      responses:
+      summary: Search the instances, in the order of their IDs
+      description: A time is a date or an RFC 3339 time.
+      security: *viewer
+      parameters:
+        - *limit
+        - &after { name: after, in: query, schema: *text }
+        - &format { name: format, in: query, description: Export the page. The pages joined are one file, schema: { enum: [csv, jsonl] } }
+        - &accountFilter { name: account, in: query, schema: *account }
+        - { name: network, in: query, description: "An address, an IPv4 /24 or an IPv6 /48", schema: *text }
+        - { name: status, in: query, schema: { enum: [allowed, flagged, denied, revoked] } }
+        - { name: finding, in: query, schema: *text }
+        - { name: platform, in: query, schema: { enum: [apple, android] } }
+        - { name: model, in: query, schema: *text }
+        - { name: os_version, in: query, description: 18 also matches 18.1, schema: *text }
+        - { name: app_version, in: query, schema: *text }
+        - { name: enrolled_after, in: query, schema: *text }
+        - { name: enrolled_before, in: query, schema: *text }
+        - { name: seen_after, in: query, schema: *text }
+        - { name: seen_before, in: query, schema: *text }
+      responses: &instancePage
         default: *problem
         "200":
-          description: A page. If there is more, next is the value for after
+          description: A page, which may be short or empty. If there is more, next is the value for after
+          headers: { Hallmark-Next: { description: In an export it stands for next, schema: *text } }
           content:
+            text/csv: { schema: *text }
+            application/jsonl: { schema: *text }
             application/json:
               schema:
                 type: object
                 required: [instances]
-                properties: { instances: { type: array, items: &instance { $ref: "#/components/schemas/Instance" } }, next: *id }
+                properties:
+                  instances: &instances { type: array, items: &instance { $ref: "#/components/schemas/Instance" } }
+                  next: *text
+  /v1/admin/flagged:
+    servers: *private
+    get:
+      operationId: flaggedInstances
+      summary: List the instances that are flagged or denied now, worst first
+      security: *viewer
+      parameters: [*limit, *after, *format]
+      responses: *instancePage
   /v1/admin/instances/{id}:
     servers: *private
     parameters: &instanceName [{ name: id, in: path, required: true, description: An instance ID or a key hash, schema: *text }]
     get:
       operationId: instance
       summary: Learn whether an instance is refused, and why
-      security: *admin
+      security: *viewer
       responses: &oneInstance
         default: *problem
         "200": { description: The instance as it now is, content: { application/json: { schema: *instance } } }
-    delete: { operationId: deleteInstance, summary: Leave only a tombstone, security: *admin, responses: *oneInstance }
+    delete:
+      operationId: deleteInstance
+      summary: Leave only a tombstone
+      security: &investigator [{ apiKey: [investigator] }]
+      responses: *oneInstance
+  /v1/admin/instances/{id}/timeline:
+    servers: *private
+    parameters: *instanceName
+    get:
+      operationId: timeline
+      summary: List its grants, findings and admin changes, newest first
+      security: *viewer
+      parameters: [*limit, { name: before, in: query, schema: &time { type: string, format: date-time } }]
+      responses:
+        default: *problem
+        "200":
+          description: A page. It never ends within a second, so it may be over the limit. If there is more, next is the value for before
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [entries]
+                properties:
+                  next: *time
+                  entries:
+                    type: array
+                    items:
+                      type: object
+                      required: [time, event]
+                      properties: { time: *time, event: *text, detail: *text, address: *text, actor: *text }
+  /v1/admin/instances/{id}/activity:
+    servers: *private
+    parameters: *instanceName
+    get:
+      operationId: activity
+      summary: Get its requests by hour, its networks, and other instances of its account and networks
+      security: *viewer
+      parameters: [{ name: days, in: query, schema: { type: integer, default: 30, maximum: 400 } }]
+      responses:
+        default: *problem
+        "200":
+          description: Each list but hours, and each count of other instances, stops at 50
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [days, hours, networks, same_account, same_network]
+                properties:
+                  days: { type: integer, description: It is 0 if the service stores no activity }
+                  hours:
+                    type: array
+                    items: { type: object, properties: { hour: *time, guard: *text, outcome: *text, requests: *whole } }
+                  networks:
+                    type: array
+                    items:
+                      type: object
+                      properties: { network: *text, requests: *whole, first_hour: *time, last_hour: *time, other_instances: *whole }
+                  same_account: *instances
+                  same_network: *instances
   /v1/admin/instances/{id}/revoke:
     servers: *private
     parameters: *instanceName
-    post: { operationId: revokeInstance, summary: Ban the key for good, security: *admin, responses: *oneInstance }
+    post:
+      operationId: revokeInstance
+      summary: Refuse its key
+      security: *investigator
+      parameters: &reason [{ name: reason, in: query, description: For the audit trail, schema: *text }]
+      responses: *oneInstance
+  /v1/admin/instances/{id}/unrevoke:
+    servers: *private
+    parameters: *instanceName
+    post:
+      operationId: unrevokeInstance
+      summary: Undo its revocation. Earlier tokens and requests stay refused
+      security: *investigator
+      parameters: *reason
+      responses: *oneInstance
   /v1/admin/instances/{id}/untie:
     servers: *private
     parameters: *instanceName
-    post: { operationId: untieInstance, summary: Free it from its account, security: *admin, responses: *oneInstance }
+    post: { operationId: untieInstance, summary: Free it from its account, security: *investigator, responses: *oneInstance }
+  /v1/admin/bulk/revoke:
+    servers: *private
+    post:
+      operationId: revokeInstances
+      summary: Revoke many instances, such as those that a search found
+      security: *investigator
+      requestBody: &bulk
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [instance_ids]
+              properties: { instance_ids: { type: array, maxItems: 1000, items: *id }, reason: *text }
+      responses: &changed
+        default: *problem
+        "200":
+          description: The instances that this request changed
+          content:
+            application/json:
+              schema: { type: object, required: [changed], properties: { changed: { type: array, items: *id } } }
+  /v1/admin/bulk/unrevoke:
+    servers: *private
+    post:
+      operationId: unrevokeInstances
+      summary: Undo many revocations
+      security: *investigator
+      requestBody: *bulk
+      responses: *changed
+  /v1/admin/accounts:
+    servers: *private
+    get:
+      operationId: account
+      summary: Learn whether an account is banned, and when it was last erased
+      security: *viewer
+      parameters: [{ name: account, in: query, required: true, schema: *account }]
+      responses: &oneAccount
+        default: *problem
+        "200":
+          description: The account as it now is
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [instances]
+                properties:
+                  label: { type: string, description: How the audit trail names it }
+                  banned_at: *time
+                  erased_at: *time
+                  instances: { type: integer, description: "Counting stops at 1,001" }
+                  changed: { type: integer, description: "How many instances this request revoked, restored or deleted" }
+  /v1/admin/accounts/ban:
+    servers: *private
+    post:
+      operationId: banAccount
+      summary: Revoke an account's instances, and each that names it later
+      security: *investigator
+      requestBody: &accountChange
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              oneOf: [{ required: [account] }, { required: [instance] }]
+              properties:
+                account: *account
+                instance: { type: string, description: An instance for whose account a backend has vouched }
+                reason: *text
+      responses: *oneAccount
+  /v1/admin/accounts/unban:
+    servers: *private
+    post:
+      operationId: unbanAccount
+      summary: Lift a ban, and undo the revocations that it made
+      security: *investigator
+      requestBody: *accountChange
+      responses: *oneAccount
+  /v1/admin/accounts/erase:
+    servers: *private
+    post:
+      operationId: eraseAccount
+      summary: Delete an account's instances and their activity. A ban stays
+      security: *investigator
+      requestBody: *accountChange
+      responses: *oneAccount
+  /v1/admin/caller:
+    servers: *private
+    get:
+      operationId: caller
+      summary: Learn the name and the role of the key that asks
+      security: *viewer
+      responses:
+        default: *problem
+        "200":
+          description: The key
+          content: { application/json: { schema: { type: object, required: [key, role], properties: { key: *text, role: *text } } } }
   /v1/admin/keys:
     servers: *private
     get:
       operationId: keys
       summary: List API keys and debug secrets
-      security: *admin
+      security: *viewer
       responses:
         default: *problem
         "200":
@@ -636,7 +834,7 @@ paths:
               required: [name, role]
               properties:
                 name: *text
-                role: &role { enum: [admin, backend, debug] }
+                role: &role { enum: [admin, investigator, viewer, backend, debug] }
                 app_id: { type: string, description: For a debug secret }
                 expires_in: &lifetime { type: integer, description: "A debug secret's life in seconds", default: 7776000 }
       responses: &oneKey
@@ -686,8 +884,16 @@ paths:
     get:
       operationId: auditTrail
       summary: List admin changes, newest first
-      security: *admin
-      parameters: *page
+      security: *viewer
+      parameters:
+        - *limit
+        - { name: before, in: query, schema: *whole }
+        - { name: subject, in: query, description: Such as an instance's ID or key hash, schema: *text }
+        - *accountFilter
+        - { name: key, in: query, description: The name or the ID of the key that made the change, schema: *text }
+        - { name: action, in: query, schema: *text }
+        - { name: since, in: query, schema: *text }
+        - { name: until, in: query, schema: *text }
       responses:
         default: *problem
         "200":
@@ -704,7 +910,7 @@ paths:
                       type: object
                       required: [number, time, actor, action, subject]
                       properties:
-                        { number: *whole, time: &time { type: string, format: date-time }, actor: *text, action: *text, subject: *text }
+                        { number: *whole, time: *time, actor: *text, action: *text, subject: *text, reason: *text }
 
   /healthz:
     servers: *private
@@ -736,7 +942,7 @@ paths:
     get:
       operationId: overview
       summary: Get what all replicas have seen. Each list of counts has one for each step, oldest first
-      security: *admin
+      security: *viewer
       parameters:
         - { name: range, in: query, schema: &range { enum: [hour, day, week, month], default: hour } }
         - name: platform
@@ -822,7 +1028,7 @@ paths:
     post:
       operationId: inspect
       summary: Check evidence step by step. Nothing is stored or spent
-      security: *admin
+      security: *viewer
       requestBody:
         required: true
         content:
@@ -904,7 +1110,10 @@ paths:
 
 components:
   securitySchemes:
-    apiKey: { type: http, scheme: bearer, description: An admin key works wherever a backend key does }
+    apiKey:
+      type: http
+      scheme: bearer
+      description: A route names the least role. An admin key works everywhere, and an investigator's wherever a viewer's does
     proxyKey: { type: apiKey, in: header, name: Hallmark-Key, description: A backend key. Callers on loopback need none }
   responses:
     Problem:
@@ -934,6 +1143,8 @@ components:
               app_id: *text
               kind: &kind { enum: [production, development, delegated, device_check, debug] }
               flags: &texts { type: array, items: *text }
+              install_age: { type: integer, description: Seconds since it enrolled. Absent for a token with no instance }
+              risk_metric: { type: integer, description: "Apple's count of keys on the device, once it is known" }
               counter: { type: integer, description: Of an assertion }
               created: { type: boolean, description: Whether an attested key is new }
   schemas:
@@ -1019,6 +1230,11 @@ components:
         app_id: *text
         kind: *kind
         account: *account
+        account_source: { enum: [app, backend], description: "Who named the account. An app can claim any" }
+        vouched_at: *time
+        revoked_by_ban: *bool
+        requests_this_hour: *whole
+        networks_this_hour: *whole
         has_auth_key: *bool
         device: *device
         certified_os_version: *text
@@ -1067,6 +1283,13 @@ components:
         by_os: *groups
         by_patch_level: *groups
         by_app_version: *groups
+        limits:
+          type: object
+          description: Whom the thresholds of use and the guards' limits would have hit, estimated from stored activity
+          properties:
+            instances: { type: integer, description: Those whose activity was read }
+            sampled: *number
+            hits: { type: array, items: { type: object, properties: { rule: *text, instances: *whole, examples: *texts } } }
         idle_patterns: { type: array, items: *text, description: New model patterns that match no device }
         mode_changes:
           type: object

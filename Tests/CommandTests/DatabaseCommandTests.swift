@@ -59,7 +59,7 @@ struct DatabaseCommandTests {
             for name in spent unspent; do hallmark emulate headers http://a/ --level assertion $PHONE > $name; done
             pay spent
             hallmark policy block 'é?' --model iPad7,1 > /dev/null; hallmark keys create api > /dev/null
-            everything > before
+            stop; serve; everything > before
             hallmark database move '\(url)' || echo -n "refused "
             stop
             hallmark database move '\(url)' > /dev/null
@@ -93,6 +93,8 @@ struct DatabaseCommandTests {
         let newPolicies = [
             "{\u{A0}}",
             "{ guards: { token: { enforce_percent: 100 } } }",
+            "{ guards: { token: { quota: { requests: 1, seconds: 1 } } } }", "{ require_certified_os: false }",
+            "{ thresholds: { networks_per_hour: 5 } }", "{ outcomes: { many_instances: 'flag' } }",
             "{ minimum_patch_level: '2026-06' }", "{ config: { refresh_facts_after: 86400 } }",
             "{ guards: { token: { mode: 'observe', enforce_only: 'replayed' } } }",
             "{ \(classWith("description: ''")) }",
@@ -112,6 +114,10 @@ struct DatabaseCommandTests {
             serve
             hallmark policy apply old > /dev/null
             for policy in new*; do advice hallmark policy apply $policy; done | xargs
+            for action in ban unban erase; do advice hallmark accounts $action owner; done | xargs
+            advice hallmark keys create desk --role viewer
+            ID=$(hallmark instances list --account owner --format csv | tail -1 | cut -d'"' -f2)
+            hallmark instances revoke $ID > /dev/null; advice hallmark instances unrevoke $ID
             advice hallmark doctor --test-root root.pem
             export HALLMARK_TOKEN_TYPE=JWT
             hallmark doctor --test-root root.pem | grep -c 'token_type "JWT" would break' || true
@@ -124,7 +130,9 @@ struct DatabaseCommandTests {
             stop; serve; echo serving
             """, in: shell)
         #expect(
-            result.output == "1 1 1 1 1 1 1 1 1 1\n1\n1\n1\nFinalized\nfinalized already\n1\n0\nserving\n", "\(result)")
+            result.output
+                == "1 1 1 1 1 1 1 1 1 1 1 1 1 1\n1 1 1\n1\n1\n1\n1\n1\nFinalized\nfinalized already\n1\n0\nserving\n",
+            "\(result)")
     }
 
     @Test func finalizeLeavesAnOlderFileAloneAndStartingOnItFinalizesIt() async throws {
@@ -142,7 +150,8 @@ struct DatabaseCommandTests {
 
     /// Each was written by the release that its name gives the format of, and must open in every later one. Never edit them.
     @Test(arguments: [
-        "sqlite-2", "sqlite-3", "sqlite-4", "postgresql-1", "postgresql-2", "postgresql-3-unfinalized", "postgresql-3",
+        "sqlite-2", "sqlite-3", "sqlite-4", "sqlite-5", "postgresql-1", "postgresql-2", "postgresql-3-unfinalized",
+        "postgresql-3", "postgresql-4",
     ])
     func aFixtureOpensWhole(name: String) async throws {
         let load = try await commandToLoad(fixture: name)
@@ -193,6 +202,20 @@ struct DatabaseCommandTests {
         let kept = [
             #""os_patch_level":"2026-09""#, #""boot_state":"verified""#, #""status":"missing""#, #""token":"#,
             #""code":"leaked_key""#,
+        ]
+        #expect(result.status == 0 && kept.allSatisfy(result.output.contains), "\(result)")
+    }
+
+    @Test(arguments: ["sqlite-5", "postgresql-4"])
+    func aFixturesBanAndVouchedAccountOpenWhole(name: String) async throws {
+        let result = try await run(
+            """
+            \(try await commandToLoad(fixture: name)); cp -R "$FIXTURES/emulator-1" hallmark-phone; serve
+            hallmark instances list --account customer --json; hallmark audit --account fraud; hallmark keys list
+            hallmark emulate enrol $PHONE --phone again --account fraud || hallmark accounts unban fraud
+            """)
+        let kept = [
+            #""account_source":"backend""#, "Case 114", "investigator", #""code":"revoked""#, "restored 2 instances",
         ]
         #expect(result.status == 0 && kept.allSatisfy(result.output.contains), "\(result)")
     }

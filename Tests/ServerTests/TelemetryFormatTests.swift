@@ -158,6 +158,8 @@ struct TelemetryFormatTests {
         hallmark_clock_offset_seconds 0
         # TYPE hallmark_outage_grace_checks gauge
         hallmark_outage_grace_checks 0
+        # TYPE hallmark_uncounted_requests gauge
+        hallmark_uncounted_requests 0
         # TYPE hallmark_lost_log_lines gauge
         hallmark_lost_log_lines 0
         # TYPE hallmark_database_silence_seconds gauge
@@ -230,6 +232,7 @@ struct TelemetryFormatTests {
         hallmark_idle_instances_deleted_total 0
         # TYPE hallmark_apple_failures_total counter
         # TYPE hallmark_shed_connections_total counter
+        # TYPE hallmark_webhooks_total counter
         # TYPE hallmark_status_list_age_seconds gauge
         hallmark_status_list_age_seconds 0
         # TYPE hallmark_status_list_entries gauge
