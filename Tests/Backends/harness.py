@@ -110,6 +110,7 @@ class Relay(ThreadingHTTPServer):
         self.upstream_port = upstream_port
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.calls = []
+        self.delay = 0
         threading.Thread(target=self.serve_forever, daemon=True).start()
 
     def handle_error(self, request, client_address):
@@ -122,6 +123,7 @@ class RelayHandler(BaseHTTPRequestHandler):
 
     def do_GET(self):
         self.server.calls.append((self.path.partition("?")[0], self.client_address[1]))
+        time.sleep(self.server.delay)
         body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
         with closing(http.client.HTTPConnection("127.0.0.1", self.server.upstream_port, timeout=60)) as upstream:
             upstream.request(self.command, self.path, body, dict(self.headers))

@@ -135,6 +135,17 @@ def test_a_revocation_and_a_deletion_arrive_within_five_seconds(service, backend
         expect_from_all(backends, refusal, "/token", with_token(phone.token), seconds=5)
 
 
+def test_a_slow_service_still_brings_revocations(service, backends, phone):
+    for backend in backends.values():
+        backend.private.delay = 1.2
+    service.run("instances", "revoke", phone.id)
+    try:
+        expect_from_all(backends, "403 revoked stop", "/token", with_token(phone.token), seconds=8)
+    finally:
+        for backend in backends.values():
+            backend.private.delay = 0
+
+
 def test_polling_goes_on_with_no_request(backends):
     before = {backend: len(backend.calls_to("/v1/revocations")) for backend in backends.values()}
     eventually(lambda: all(len(each.calls_to("/v1/revocations")) > count for each, count in before.items()), True, 5)
@@ -164,11 +175,7 @@ def test_enforcing_by_degrees_picks_the_same_senders_as_the_service(service, bac
         expect_from_all(backends, "observed token_expired", target, expired, source=picked)
 
 
-def test_a_replaced_signing_key_is_fetched_at_once_and_unknown_kids_cause_no_flood(service, backends, phone):
-    service.run("rotate", "signing-key", "--leaked")
-    fresh = Phone(service)
-    expect_from_all(backends, fresh.id, "/token", with_token(fresh.token))
-    expect_from_all(backends, "403 token_invalid renew", "/token", with_token(phone.token))
+def test_unknown_kids_cause_no_flood_and_do_not_delay_the_replacement_of_a_leaked_key(service, backends, phone):
     headers = [json.dumps({"alg": "ES256", "typ": "JWT", "kid": str(kid)}).encode() for kid in range(200)]
     tokens = [{"Hallmark-Token": base64.b64encode(header).decode() + ".AA.AA"} for header in headers]
     for backend in backends.values():
@@ -176,6 +183,10 @@ def test_a_replaced_signing_key_is_fetched_at_once_and_unknown_kids_cause_no_flo
         with ThreadPoolExecutor(8) as pool:
             assert set(pool.map(backend.outcome, ["/token"] * 200, tokens)) == {"403 token_invalid renew"}
         assert len(backend.calls_to("/.well-known")) - before <= 2
+    service.run("rotate", "signing-key", "--leaked")
+    expect_from_all(backends, "403 token_invalid renew", "/token", with_token(phone.token), seconds=5)
+    fresh = Phone(service)
+    expect_from_all(backends, fresh.id, "/token", with_token(fresh.token))
 
 
 @pytest.mark.parametrize("fault", [signal.SIGKILL, signal.SIGSTOP])

@@ -32,9 +32,7 @@ def run(tmp_path):
         "GIT_CONFIG_GLOBAL": str(tmp_path / "gitconfig"),
         "GOMODCACHE": str(tmp_path / "modules"),
         "GOFLAGS": "-modcacherw",
-        "GOPRIVATE": "example.com",
         "npm_config_offline": "true",
-        "HALLMARK_KEY": "replaced-by-the-helper",
     }
 
     def run(script, files=None, where=folder):
@@ -49,13 +47,15 @@ def run(tmp_path):
 
 
 def test_python(run):
-    (install,), (app, test) = blocks("python", "sh"), blocks("python", "python")
-    script = f"'{sys.executable}' -m venv venv; . venv/bin/activate\n{install}pip install fastapi httpx pytest; pytest"
+    (install, command), (app, test) = blocks("python", "sh"), blocks("python", "python")
+    script = (
+        f"'{sys.executable}' -m venv venv; . venv/bin/activate\n{install}pip install fastapi httpx pytest\n{command}"
+    )
     assert " 1 passed" in run(script, {"app.py": app, "test_app.py": test})
 
 
 def test_node(run):
-    (install,), (app, test) = blocks("node", "sh"), blocks("node", "js")
+    (install, command), (app, test) = blocks("node", "sh"), blocks("node", "js")
     uses_types = """
         import { Hallmark } from "hallmark-backend";
         import { guard, verdictOf } from "hallmark-backend/express";
@@ -67,8 +67,8 @@ def test_node(run):
         console.log(guard, stub, id);
     """
     files = {"package.json": '{ "type": "module" }', "app.js": app, "app.test.js": test, "types.ts": uses_types}
-    script = f"{install}tsc --strict --noEmit --module nodenext types.ts; node --test --test-reporter=tap app.test.js"
-    assert "# pass 1\n" in run(script, files)
+    script = f"{install}tsc --strict --noEmit --module nodenext types.ts\n{command}"
+    assert " pass 1\n" in run(script, files)
 
 
 def test_go(run):

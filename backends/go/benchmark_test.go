@@ -17,7 +17,7 @@ import (
 
 // BenchmarkTokenCheck divides the cost of a check by the cost of its signature check, and fails past the limits.
 func BenchmarkTokenCheck(b *testing.B) {
-	service := hallmarktest.Start(b, guards, appleApp)
+	service := hallmarktest.Start(b, appConfig, guards)
 	key, _ := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
 	var requests [100]*http.Request
 	var texts, signatures [len(requests)][]byte

@@ -2,7 +2,6 @@ package hallmark
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
 	"net/http"
@@ -22,23 +21,24 @@ type check struct {
 // Check returns the verdict on a request, or the refusal if the guard enforces it. The account is your opaque ID for
 // the signed-in user, or empty. Check may replace r.Body with one that gives the same bytes.
 func (c *Client) Check(r *http.Request, guardName, account string) (Verdict, *Refusal) {
-	c.waitIfOverdue(r.Context())
+	c.waitIfOverdue()
 	k := check{request: r, name: guardName, account: account}
-	k.token, k.badToken = c.keys.authenticate(r.Context(), header(r, "Hallmark-Token"))
+	k.token, k.badToken = c.keys.authenticate(header(r, "Hallmark-Token"))
+	known, isFromService := c.knownGuards()
 	var isListed bool
-	k.guard, isListed = c.guards()[guardName]
+	k.guard, isListed = known[guardName]
 	switch {
 	case !isListed:
 		k.guard.Enforcement = c.defaultRule(guardName)
 		return c.afterFault(&k, fmt.Errorf("the service has not listed a guard named %q", guardName))
-	case c.isOffline(&k):
+	case c.isOffline(&k, isFromService):
 		return c.checkOffline(&k)
 	default:
 		return c.ask(&k)
 	}
 }
 
-func (c *Client) waitIfOverdue(ctx context.Context) {
+func (c *Client) waitIfOverdue() {
 	var attempts []*attempt
 	for _, refresher := range c.refreshers {
 		if overdue := refresher.ifOverdue(); overdue != nil {
@@ -46,26 +46,29 @@ func (c *Client) waitIfOverdue(ctx context.Context) {
 		}
 	}
 	for _, attempt := range attempts {
-		// The refresher logs a failure, and the check goes on with what is known.
-		_ = attempt.wait(ctx)
+		attempt.finish()
 	}
 }
 
-func (c *Client) guards() map[string]guard {
-	if c.follower != nil {
-		if listed := c.follower.guards.Load(); listed != nil {
-			return *listed
+func (c *Client) knownGuards() (known map[string]guard, isFromService bool) {
+	if c.guards != nil {
+		if listed := c.guards.listed.Load(); listed != nil {
+			return *listed, true
 		}
 	}
-	return c.builtIn
+	return c.builtIn, false
 }
 
-func (c *Client) isOffline(k *check) bool {
+func (c *Client) isOffline(k *check, hasServiceAnswered bool) bool {
 	// Only the service knows an install's account.
-	if k.guard.Level != "token" || k.account != "" {
+	if k.guard.Level != "token" || k.account != "" || slices.Contains(c.config.AskService, k.name) {
 		return false
 	}
-	return c.follower == nil || c.follower.hasRevocations()
+	if c.revocations == nil || c.revocations.areKnown() {
+		return true
+	}
+	// Asking a service that has never answered would not help.
+	return !hasServiceAnswered && c.config.MaxStaleness == 0
 }
 
 func (c *Client) checkOffline(k *check) (Verdict, *Refusal) {
@@ -87,14 +90,14 @@ func (c *Client) ask(k *check) (Verdict, *Refusal) {
 		return c.afterFault(k, errors.New("naming an account needs PrivateURL and Key"))
 	}
 	// Waiting for a silent service would slow down a request that passes anyway.
-	if c.follower.isServiceDown.Load() && !k.enforces("unavailable") {
+	if c.guards.refresher.hasFailed() && !k.enforces("unavailable") {
 		return c.afterFault(k, errors.New("the service is down, so guards that observe do not ask it"))
 	}
 	answer, err := c.verifier.ask(k, c.config.MaxBody)
 	var refusal *Refusal
 	switch {
 	case errors.As(err, &refusal):
-		return k.refuse(refusal)
+		return k.refuse(cmp.Or(c.knownBan(k), refusal))
 	case err != nil:
 		return c.afterFault(k, err)
 	case answer.verdict.Refusal != nil:
@@ -106,23 +109,24 @@ func (c *Client) ask(k *check) (Verdict, *Refusal) {
 	}
 }
 
-// afterFault logs the cause. A known ban still holds when the service cannot be asked.
 func (c *Client) afterFault(k *check, fault error) (Verdict, *Refusal) {
-	// A client that has hung up is no fault of ours.
-	if k.request.Context().Err() == nil {
-		c.log.report(fault, c.now())
-	}
+	c.log.report(fault, c.now())
+	return k.refuse(cmp.Or(c.knownBan(k), unavailable()))
+}
+
+// knownBan is for a request that the service is not asked about.
+func (c *Client) knownBan(k *check) *Refusal {
 	if revocation := c.revocationOf(k); revocation != nil && revocation.Code == "revoked" {
-		return k.refuse(revocation)
+		return revocation
 	}
-	return k.refuse(unavailable())
+	return nil
 }
 
 func (c *Client) revocationOf(k *check) *Refusal {
-	if c.follower == nil || k.token == nil {
+	if c.revocations == nil || k.token == nil {
 		return nil
 	}
-	return c.follower.refusalOf(k.token)
+	return c.revocations.refusalOf(k.token)
 }
 
 func (k *check) refuse(refusal *Refusal) (Verdict, *Refusal) {

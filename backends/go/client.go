@@ -12,16 +12,17 @@ import (
 
 // A Client checks requests for one service. Make one, and share it. It makes no call until it is first used.
 type Client struct {
-	config     Config
-	now        func() time.Time
-	after      func(time.Duration, func())
-	log        faultLog
-	transport  *http.Transport
-	keys       *keys
-	follower   *follower // nil without a private URL
-	verifier   *verifier // nil without a private URL
-	refreshers []*refresher
-	builtIn    map[string]guard
+	config      Config
+	now         func() time.Time
+	after       func(time.Duration, func())
+	log         faultLog
+	transport   *http.Transport
+	keys        *keys
+	guards      *guards // nil without a private URL, as are the next two
+	revocations *revocations
+	verifier    *verifier
+	refreshers  []*refresher
+	builtIn     map[string]guard
 }
 
 // New returns an error that names the field if the config is wrong.
@@ -36,9 +37,9 @@ func New(config Config) (*Client, error) {
 	c.refreshers = []*refresher{c.keys.refresher}
 	if config.PrivateURL != "" {
 		private := service{url: config.PrivateURL, key: config.Key, transport: c.transport}
-		c.follower = newFollower(c, private)
+		c.guards, c.revocations = newGuards(c, private), newRevocations(c, private)
 		c.verifier = &verifier{service: private, timeout: config.Timeout}
-		c.refreshers = append(c.refreshers, c.follower.refresher)
+		c.refreshers = append(c.refreshers, c.guards.refresher, c.revocations.refresher)
 	}
 	c.builtIn = map[string]guard{defaultGuard: {
 		Level: "token", Apps: config.Apps, Kinds: []string{"production"}, Enforcement: c.defaultRule(defaultGuard),

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/url"
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 )
@@ -34,6 +35,8 @@ type Config struct {
 	TestRoot bool
 	// ObserveByDefault names the guards that only observe until the service has listed their modes.
 	ObserveByDefault []string
+	// AskService names the guards whose tokens go to the service too, which then counts them and applies its policy.
+	AskService []string
 	// MaxStaleness is the age of the revocations at which tokens go to the service too. Zero sets no limit.
 	MaxStaleness time.Duration
 	// MaxBody is the size in bytes of the largest body that a proof or an assertion may sign. The default is 1 MiB.
@@ -49,6 +52,7 @@ func (c Config) checked() (Config, error) {
 	c.Key = strings.TrimSpace(c.Key)
 	c.Apps = trimmed(c.Apps)
 	c.ObserveByDefault = trimmed(c.ObserveByDefault)
+	c.AskService = trimmed(c.AskService)
 	c.MaxBody = cmp.Or(c.MaxBody, 1<<20)
 	c.Timeout = cmp.Or(c.Timeout, 3*time.Second)
 	return c, c.validate()
@@ -69,8 +73,10 @@ func (c Config) validate() error {
 		return errors.New("give at least one App ID in Apps")
 	case c.MaxStaleness != 0 && c.PrivateURL == "":
 		return errors.New("MaxStaleness needs PrivateURL and Key, since only they give revocations")
-	case c.MaxStaleness < 0:
-		return errors.New("MaxStaleness must not be negative")
+	case c.MaxStaleness != 0 && c.MaxStaleness < pollMaxAge:
+		return errors.New("MaxStaleness must be 5 seconds or more")
+	case len(c.AskService) > 0 && c.PrivateURL == "":
+		return errors.New("AskService needs PrivateURL and Key")
 	case c.MaxBody < 0:
 		return errors.New("MaxBody must not be negative")
 	case c.Timeout < time.Millisecond || c.Timeout > time.Minute:
@@ -82,7 +88,7 @@ func (c Config) validate() error {
 				"for a service under a test root, set TestRoot", app)
 		}
 	}
-	for _, name := range c.ObserveByDefault {
+	for _, name := range slices.Concat(c.ObserveByDefault, c.AskService) {
 		if err := c.validateGuard(name); err != nil {
 			return err
 		}

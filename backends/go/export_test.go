@@ -7,6 +7,6 @@ func (c *Client) UseClock(now func() time.Time) {
 	c.now, c.after = now, func(time.Duration, func()) {}
 }
 
-func (c *Client) LimitRevocations(limit int) { c.follower.revocationLimit = limit }
+func (c *Client) LimitRevocations(limit int) { c.revocations.limit = limit }
 
-func (c *Client) CountRevocations() int { return len(c.follower.revocations) }
+func (c *Client) CountRevocations() int { return len(c.revocations.entries) }

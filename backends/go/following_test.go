@@ -3,6 +3,7 @@ package hallmark_test
 import (
 	"bytes"
 	"cmp"
+	"context"
 	"encoding/base64"
 	"log/slog"
 	"net/http"
@@ -28,20 +29,22 @@ const (
 
 var guards = hallmarktest.Guards{"api": hallmarktest.Token, "proof": hallmarktest.Proof, "pay": hallmarktest.Assertion}
 
+var appConfig = hallmark.Config{Apps: []string{appleApp, androidApp}, PrivateURL: "http://replaced"}
+
 // A backend reaches the real service through a relay that the test can cut, and has a clock of the test's own.
 type backend struct {
 	*hallmarktest.Service
-	t        *testing.T
-	client   *hallmark.Client
-	log      bytes.Buffer
-	skew     atomic.Int64
-	isCutOff atomic.Bool
-	lock     sync.Mutex
-	calls    []string
+	t                          *testing.T
+	client                     *hallmark.Client
+	log                        bytes.Buffer
+	skew                       atomic.Int64
+	isCutOff, lacksRevocations atomic.Bool
+	lock                       sync.Mutex
+	calls                      []string
 }
 
 func startBackend(t *testing.T, change func(*hallmark.Config)) *backend {
-	b := &backend{Service: hallmarktest.Start(t, guards, appleApp, androidApp), t: t}
+	b := &backend{Service: hallmarktest.Start(t, appConfig, guards), t: t}
 	previous := slog.Default()
 	slog.SetDefault(slog.New(slog.NewTextHandler(&b.log, nil)))
 	t.Cleanup(func() { slog.SetDefault(previous) })
@@ -66,7 +69,7 @@ func (b *backend) relay(target string) string {
 		b.lock.Lock()
 		b.calls = append(b.calls, r.URL.Path)
 		b.lock.Unlock()
-		if b.isCutOff.Load() {
+		if b.isCutOff.Load() || b.lacksRevocations.Load() && r.URL.Path == "/v1/revocations" {
 			w.WriteHeader(http.StatusBadGateway)
 			return
 		}
@@ -152,7 +155,7 @@ func TestWithTheServiceDownOnlyOneRequestWaitsAndTokensStillPass(t *testing.T) {
 	for range 5 {
 		b.expect("valid", "api", withToken(token))
 	}
-	b.expectCalls(keySetPath, "/v1/guards")
+	b.expectCalls(keySetPath, "/v1/guards", "/v1/revocations")
 	b.expect("unavailable", "api", unknownKid())
 	b.advance(3600)
 	b.expect("token_expired", "api", withToken(token))
@@ -240,7 +243,7 @@ func TestOurOwnMistakeIsUnavailableAndTheLogNamesIt(t *testing.T) {
 	} {
 		t.Run(cause, func(t *testing.T) {
 			b := startBackend(t, change)
-			b.expect("unavailable", "pay", signed(b.IPhone(""), "pay"))
+			b.expect("unavailable", "token", signed(b.IPhone(""), "api"))
 			if !strings.Contains(b.log.String(), cause) {
 				t.Errorf("the log is %s", &b.log)
 			}
@@ -269,4 +272,34 @@ func TestWithOnlyThePublicURLTokensPassAndAnAccountIsAFault(t *testing.T) {
 	b.expect("valid", "token", withToken(token))
 	b.expect("unavailable", "token", withToken(token), "user-7")
 	b.expectCalls(keySetPath)
+}
+
+func TestAProcessThatHasNeverLoadedRevocationsAsksTheService(t *testing.T) {
+	b := startBackend(t, nil)
+	phone := b.IPhone("")
+	phone.Revoke()
+	b.lacksRevocations.Store(true)
+	b.expect("revoked", "api", withToken(phone.Token))
+}
+
+func TestACancelledContextSkipsNeitherTheRevocationsNorTheService(t *testing.T) {
+	b := startBackend(t, nil)
+	honest, banned := b.IPhone(""), b.IPhone("")
+	b.refresh()
+	banned.Revoke()
+	b.advance(5)
+	cancelled, cancel := context.WithCancel(t.Context())
+	cancel()
+	b.expect("revoked", "api", withToken(banned.Token).WithContext(cancelled))
+	b.expect("valid", "pay", signed(honest, "pay").WithContext(cancelled))
+}
+
+func TestAGuardThatAsksTheServiceGetsItsQuotaAndTheInstallsAge(t *testing.T) {
+	b := startBackend(t, func(config *hallmark.Config) { config.AskService = []string{"api"} })
+	b.ApplyPolicy("{ guards: { api: { quota: { requests: 1, seconds: 60 } } } }")
+	token := b.IPhone("").Token
+	if verdict, _ := b.client.Check(withToken(token), "api", ""); verdict.InstallAge == nil {
+		t.Errorf("the verdict is %+v", verdict)
+	}
+	b.expect("rate_limited", "api", withToken(token))
 }

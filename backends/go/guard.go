@@ -19,6 +19,9 @@ type guardOptions struct {
 
 type verdictKey struct{}
 
+// passedKey marks a request that has passed a guard. A second check of it would be a replay.
+type passedKey struct{ guard, account string }
+
 // WithAccount names the signed-in account of each request. The function returns "" if there is none.
 func WithAccount(account func(*http.Request) string) Option {
 	return func(options *guardOptions) { options.account = account }
@@ -38,12 +41,17 @@ func Guard(checker Checker, name string, options ...Option) func(http.Handler) h
 	}
 	return func(next http.Handler) http.Handler {
 		return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-			verdict, refusal := checker.Check(r, name, chosen.account(r))
-			if refusal != nil {
-				refusal.ServeHTTP(w, r)
-				return
+			key := passedKey{name, chosen.account(r)}
+			verdict, hasPassed := r.Context().Value(key).(Verdict)
+			if !hasPassed {
+				var refusal *Refusal
+				if verdict, refusal = checker.Check(r, name, key.account); refusal != nil {
+					refusal.ServeHTTP(w, r)
+					return
+				}
 			}
-			next.ServeHTTP(w, r.WithContext(context.WithValue(r.Context(), verdictKey{}, verdict)))
+			ctx := context.WithValue(r.Context(), key, verdict)
+			next.ServeHTTP(w, r.WithContext(context.WithValue(ctx, verdictKey{}, verdict)))
 		})
 	}
 }

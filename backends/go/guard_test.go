@@ -27,15 +27,16 @@ func expectReply(t *testing.T, handler http.Handler, r *http.Request, want strin
 	}
 }
 
-func TestAGuardBehindStripPrefixChecksTheWholePath(t *testing.T) {
-	service := hallmarktest.Start(t, guards, appleApp)
-	handler := http.StripPrefix("/v1", hallmark.Guard(service.Client, "pay")(echo))
+func TestAGuardBehindStripPrefixChecksTheWholePathOnce(t *testing.T) {
+	service := hallmarktest.Start(t, appConfig, guards)
+	pay := hallmark.Guard(service.Client, "pay")
+	handler := http.StripPrefix("/v1", pay(pay(echo)))
 	request := service.IPhone("").NewRequest(hallmarktest.Assertion, "POST", "/v1/a%2Fb?q=%41", "5")
 	expectReply(t, handler, request, "200 "+appleApp+" 5")
 }
 
 func TestAFormThatWasParsedEarlierNeverPassesAsAnEmptyBody(t *testing.T) {
-	service := hallmarktest.Start(t, guards, appleApp)
+	service := hallmarktest.Start(t, appConfig, guards)
 	for _, length := range []int64{10, -1} {
 		request := service.IPhone("").NewRequest(hallmarktest.Assertion, "POST", "/", "")
 		request.Header.Set("Content-Type", "application/x-www-form-urlencoded")
@@ -48,7 +49,7 @@ func TestAFormThatWasParsedEarlierNeverPassesAsAnEmptyBody(t *testing.T) {
 }
 
 func TestTheHelperGivesARevokedPhoneAndAnExpiredToken(t *testing.T) {
-	service := hallmarktest.Start(t, guards, appleApp, androidApp)
+	service := hallmarktest.Start(t, appConfig, guards)
 	revoked, expired := service.Android(""), service.IPhone("")
 	revoked.Revoke()
 	expired.ExpireToken()

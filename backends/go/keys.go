@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"maps"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -30,7 +32,7 @@ func newKeys(client *Client) *keys {
 }
 
 // authenticate returns either a token or a refusal.
-func (k *keys) authenticate(ctx context.Context, text string) (*token, *Refusal) {
+func (k *keys) authenticate(text string) (*token, *Refusal) {
 	if text == "" {
 		return nil, NewRefusal("token_missing", "The request has no Hallmark-Token header.")
 	}
@@ -40,8 +42,7 @@ func (k *keys) authenticate(ctx context.Context, text string) (*token, *Refusal)
 	if verified, refusal := k.set.Load().authenticate(text); verified != nil || refusal != nil {
 		return verified, refusal
 	}
-	// The refresher logs and remembers a failure.
-	_ = k.fetchForUnknownKey().wait(ctx)
+	k.fetchForUnknownKey().finish()
 	if verified, refusal := k.set.Load().authenticate(text); verified != nil || refusal != nil {
 		return verified, refusal
 	}
@@ -50,6 +51,13 @@ func (k *keys) authenticate(ctx context.Context, text string) (*token, *Refusal)
 		return nil, unavailable()
 	}
 	return nil, notSigned()
+}
+
+// expect drops a leaked key at once, whatever unknown kids have arrived.
+func (k *keys) expect(keyIDs []string) {
+	if set := k.set.Load(); set != nil && !slices.Equal(slices.Sorted(maps.Keys(set.keys)), slices.Sorted(slices.Values(keyIDs))) {
+		k.refresher.start()
+	}
 }
 
 // fetchForUnknownKey gives one fetch to all that ask within an interval, because anyone can send an unknown kid.

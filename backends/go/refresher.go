@@ -8,6 +8,8 @@ import (
 
 const (
 	refreshTimeout = 2 * time.Second
+	pollInterval   = 2 * time.Second
+	pollMaxAge     = 5 * time.Second
 	retryInterval  = 2 * time.Second
 )
 
@@ -32,6 +34,10 @@ type attempt struct {
 	done  chan struct{}
 	err   error
 }
+
+// finish does not end with a request's context. A client can cancel that by closing half of its connection, and still
+// get its reply. The refresher logs and remembers a failure.
+func (a *attempt) finish() { <-a.done }
 
 func (a *attempt) wait(ctx context.Context) error {
 	select {

@@ -69,5 +69,10 @@ func (r reply) unexpected(path string) error {
 	// A reply that is not the service's has no detail.
 	_ = json.Unmarshal(r.body, &problem)
 	route, _, _ := strings.Cut(path, "?")
-	return fmt.Errorf("%s answered %d: %s", route, r.status, cmp.Or(problem.Detail, "check the URL"))
+	return unexpectedReply{fmt.Errorf("%s answered %d: %s", route, r.status, cmp.Or(problem.Detail, "check the URL")), r.status}
+}
+
+type unexpectedReply struct {
+	error
+	status int
 }

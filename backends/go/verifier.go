@@ -45,7 +45,8 @@ func (v *verifier) ask(k *check, maxBody int64) (answer, error) {
 			headers.Set(name, value)
 		}
 	}
-	ctx, cancel := context.WithTimeout(k.request.Context(), v.timeout)
+	// A client could cancel its context to turn a refusal into one that the guard only observes.
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(k.request.Context()), v.timeout)
 	defer cancel()
 	path := "/v1/verify/" + k.name
 	reply, err := v.service.call(ctx, http.MethodPost, path, headers, content)
@@ -86,6 +87,8 @@ func readAnswer(reply reply, path string) (answer, error) {
 		AppID      string `json:"app_id"`
 		Kind       string
 		Flags      []string
+		InstallAge *int64 `json:"install_age"`
+		RiskMetric *int   `json:"risk_metric"`
 		Refusal
 	}
 	// A reply with no mode is about this backend, such as a 401 for its key. The app must not see it.
@@ -95,6 +98,7 @@ func readAnswer(reply reply, path string) (answer, error) {
 	}
 	if reply.status == http.StatusOK {
 		verdict := Verdict{InstanceID: fields.InstanceID, AppID: fields.AppID, Kind: fields.Kind, Flags: fields.Flags}
+		verdict.InstallAge, verdict.RiskMetric = fields.InstallAge, fields.RiskMetric
 		return answer{verdict: verdict}, nil
 	}
 	refusal := &fields.Refusal

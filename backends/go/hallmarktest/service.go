@@ -49,15 +49,16 @@ type Service struct {
 	variables []string
 }
 
-// Start runs `hallmark serve` for these apps until the test ends. The binary is $HALLMARK_BINARY, or hallmark on the
-// path.
-func Start(t testing.TB, guards Guards, apps ...string) *Service {
+// Start runs `hallmark serve` for the apps of your config until the test ends, and replaces the config's URLs and key.
+// The binary is $HALLMARK_BINARY, or hallmark on the path.
+func Start(t testing.TB, config hallmark.Config, guards Guards) *Service {
 	t.Helper()
 	binary, err := exec.LookPath(cmp.Or(os.Getenv("HALLMARK_BINARY"), "hallmark"))
 	if err != nil {
 		t.Fatal("The hallmark command was not found. Put it on the path, or set HALLMARK_BINARY.")
 	}
-	s := &Service{t: t, folder: t.TempDir(), Config: hallmark.Config{Apps: apps, Key: rand.Text() + rand.Text(), TestRoot: true}}
+	s := &Service{t: t, folder: t.TempDir(), Config: config}
+	s.Config.Key, s.Config.TestRoot = rand.Text()+rand.Text(), true
 	s.binary, err = filepath.Abs(binary)
 	s.require(err)
 	// The developer's own HALLMARK_ variables may name a real deployment.
@@ -66,6 +67,10 @@ func Start(t testing.TB, guards Guards, apps ...string) *Service {
 	s.write("root.pem", []byte(s.Run("emulate", "root")))
 	s.variables = append(s.variables, "HALLMARK_CONFIG="+s.write("settings.json", s.settings(guards)))
 	s.serve()
+	// A backend with only the public URL sees no revocations, and its tests should show that.
+	if config.PrivateURL == "" {
+		s.Config.PrivateURL, s.Config.Key = "", ""
+	}
 	s.Client, err = hallmark.New(s.Config)
 	s.require(err)
 	t.Cleanup(s.Client.Close)

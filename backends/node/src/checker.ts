@@ -1,8 +1,9 @@
 import { bucketOf, enforces, parseAddress, type Rule } from "./enforcement.js";
-import { Follower, type Guard } from "./follower.js";
+import { type Guard, Guards } from "./guards.js";
 import { Keys } from "./keys.js";
 import { type Clock, type Refresher, systemClock } from "./refresher.js";
-import type { GuardedRequest } from "./request.js";
+import { accountOf, type GuardedRequest } from "./request.js";
+import { Revocations } from "./revocations.js";
 import { defaultGuard, type Settings } from "./settings.js";
 import { accepted, instanceOf, requireApp, type Token } from "./tokens.js";
 import { Refusal, unavailable, type ValidVerdict, type Verdict } from "./verdict.js";
@@ -27,7 +28,9 @@ interface Check {
 /** The order of checks. */
 export class Checker implements Checks {
   readonly #keys: Keys;
-  readonly #follower: Follower | undefined;
+  readonly #guards: Guards | undefined;
+  readonly #revocations: Revocations | undefined;
+  readonly #verdicts = new WeakMap<object, Map<string, Verdict>>();
   readonly #verifier: Verifier | undefined;
   readonly #refreshers: Refresher[];
   readonly #builtIn: Map<string, Guard>;
@@ -42,9 +45,10 @@ export class Checker implements Checks {
     this.#keys = new Keys(settings, environment);
     this.#refreshers = [this.#keys.refresher];
     if (settings.privateUrl) {
-      this.#follower = new Follower(settings.privateUrl, settings, environment);
+      this.#guards = new Guards(settings.privateUrl, settings, environment, (ids) => this.#keys.expect(ids));
+      this.#revocations = new Revocations(settings.privateUrl, settings, environment);
       this.#verifier = new Verifier(settings.privateUrl, settings);
-      this.#refreshers.push(this.#follower.refresher);
+      this.#refreshers.push(this.#guards.refresher, this.#revocations.refresher);
     }
     const enforcement = this.#defaultRule(defaultGuard);
     this.#builtIn = new Map([
@@ -53,19 +57,27 @@ export class Checker implements Checks {
   }
 
   async check(name: string, request: GuardedRequest): Promise<Verdict> {
+    const key = `${name} ${accountOf(request) ?? ""}`;
+    const earlier = request.original && this.#verdicts.get(request.original);
+    const verdict = earlier?.get(key) ?? (await this.#decide(name, request));
+    if (request.original) this.#verdicts.set(request.original, (earlier ?? new Map()).set(key, verdict));
+    return verdict;
+  }
+
+  async #decide(name: string, request: GuardedRequest): Promise<Verdict> {
     for (const pending of this.#refreshers.map((refresher) => refresher.ifOverdue())) {
       if (pending) await pending;
     }
     const token = await this.#keys.authenticate(request.header("hallmark-token"));
-    const guard = (this.#follower?.guards ?? this.#builtIn).get(name);
+    const guard = (this.#guards?.listed ?? this.#builtIn).get(name);
     const check = { name, guard, request, token };
     let answer: Answer;
     try {
       if (!guard) throw new Error(`The service has not listed a guard named ${JSON.stringify(name)}.`);
-      if (this.#isOffline(guard, request)) return this.#checkOffline(guard, token);
+      if (this.#isOffline(name, guard, request)) return this.#checkOffline(guard, token);
       answer = await this.#ask(check, guard.level);
     } catch (error) {
-      const refusal = error instanceof Refusal ? error : this.#afterFault(error, token);
+      const refusal = this.#refusalFor(error, token);
       answer = { result: refusal, isEnforced: await this.#enforces(check, refusal.code) };
     }
     if (!(answer.result instanceof Refusal)) return answer.result;
@@ -84,16 +96,19 @@ export class Checker implements Checks {
     for (const refresher of this.#refreshers) refresher.close();
   }
 
-  #isOffline(guard: Guard, request: GuardedRequest): boolean {
+  #isOffline(name: string, guard: Guard, request: GuardedRequest): boolean {
     // Only the service knows an install's account.
-    if (guard.level !== "token" || request.account != null) return false;
-    return this.#follower?.hasRevocations() ?? true;
+    if (guard.level !== "token" || accountOf(request) !== undefined) return false;
+    if (this.settings.askService.includes(name)) return false;
+    if (this.#revocations?.areKnown() ?? true) return true;
+    // The service has never answered, so asking it would not help.
+    return !this.#guards?.listed && this.settings.maxStalenessMs === Infinity;
   }
 
   #checkOffline(guard: Guard, token: Token | Refusal): ValidVerdict {
     if (token instanceof Refusal) throw token;
     // A ban comes before expiry, because a guard that only observes lets an expired token through.
-    const revocation = this.#follower?.refusalOf(token);
+    const revocation = this.#revocations?.refusalOf(token);
     if (revocation) throw revocation;
     return accepted(token, guard.apps, guard.kinds, this.clock.now());
   }
@@ -101,7 +116,7 @@ export class Checker implements Checks {
   async #ask(check: Check, level: string): Promise<Answer> {
     if (!this.#verifier) throw new Error("Naming an account needs privateUrl and key.");
     // Waiting for a silent service would slow down a request that passes anyway.
-    if (this.#follower?.isServiceDown && !(await this.#enforces(check, "unavailable"))) {
+    if (this.#guards?.refresher.failure && !(await this.#enforces(check, "unavailable"))) {
       throw new Error("The service is down, so guards that observe do not ask it.");
     }
     const { request } = check;
@@ -116,11 +131,12 @@ export class Checker implements Checks {
     return answer;
   }
 
-  /** A known ban still holds when the service cannot be asked. */
-  #afterFault(fault: unknown, token: Token | Refusal): Refusal {
-    this.#report(fault);
-    const revocation = token instanceof Refusal ? undefined : this.#follower?.refusalOf(token);
-    return revocation?.code === "revoked" ? revocation : unavailable();
+  /** A known ban still holds when the service is not asked. */
+  #refusalFor(error: unknown, token: Token | Refusal): Refusal {
+    if (!(error instanceof Refusal)) this.#report(error);
+    const revocation = token instanceof Refusal ? undefined : this.#revocations?.refusalOf(token);
+    if (revocation?.code === "revoked") return revocation;
+    return error instanceof Refusal ? error : unavailable();
   }
 
   async #enforces({ name, guard, request, token }: Check, code: string): Promise<boolean> {

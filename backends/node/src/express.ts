@@ -1,11 +1,9 @@
 // The types are structural, so that the package needs neither Express's nor Node's.
 
 import type { Hallmark } from "./hallmark.js";
-import { bodyCutShort, joined } from "./request.js";
+import { type AccountId, bodyCutShort, joined } from "./request.js";
 import { requireGuard } from "./settings.js";
 import { Refusal, type Verdict } from "./verdict.js";
-
-type Text = string | null | undefined;
 
 /** The parts of Express's request that a guard uses. */
 export interface ExpressRequest {
@@ -39,7 +37,7 @@ const verdicts = new WeakMap<object, Verdict>();
 export function guard<Incoming extends ExpressRequest>(
   hallmark: Hallmark,
   name = "token",
-  options: { account?: (request: Incoming) => Text | Promise<Text> } = {},
+  options: { account?: (request: Incoming) => AccountId | Promise<AccountId> } = {},
 ): (request: Incoming, response: ExpressResponse, next: (error?: unknown) => void) => Promise<void> {
   requireGuard(hallmark.settings, name);
   return async (request, response, next) => {
@@ -52,6 +50,7 @@ export function guard<Incoming extends ExpressRequest>(
         readBody: (limit) => readBody(request, response, limit),
         address: request.ip,
         account: await options.account?.(request),
+        original: request,
       });
       verdicts.set(request, verdict);
     } catch (error) {
@@ -77,6 +76,9 @@ export function keepRawBody(request: object, _response: unknown, body: Uint8Arra
 }
 
 async function readBody(request: ExpressRequest, response: ExpressResponse, limit: number): Promise<Uint8Array> {
+  if (request.readableDidRead && (request.headers["content-encoding"] ?? "identity") !== "identity") {
+    throw new Error("A parser decompressed the body before the guard ran. Put the guard before that parser.");
+  }
   // NestJS and Cloud Functions set this property too.
   if ("rawBody" in request && request.rawBody instanceof Uint8Array) return request.rawBody;
   if (request.readableDidRead || request.readableEncoding) {

@@ -1,5 +1,5 @@
 import { Checker, type Checks } from "./checker.js";
-import { bodyCutShort, type GuardedRequest, readUpTo } from "./request.js";
+import { type AccountId, bodyCutShort, type GuardedRequest, readUpTo } from "./request.js";
 import { type Options, readSettings, requireGuard, type Settings } from "./settings.js";
 import { Refusal, type Verdict } from "./verdict.js";
 
@@ -7,7 +7,7 @@ type Text = string | null | undefined;
 
 export interface FetchGuardOptions<Incoming, Rest extends unknown[]> {
   /** Names the signed-in account. */
-  account?: (request: Incoming, ...rest: Rest) => Text | Promise<Text>;
+  account?: (request: Incoming, ...rest: Rest) => AccountId | Promise<AccountId>;
   /** Gives the client's IP address, which a `Request` does not hold. `enforce_percent` and the service's log use it. */
   address?: (request: Incoming, ...rest: Rest) => Text;
 }
@@ -65,7 +65,7 @@ export class Hallmark {
   }
 }
 
-function describe(request: Request, address: Text, account: Text): GuardedRequest {
+function describe(request: Request, address: Text, account: AccountId): GuardedRequest {
   const [, host = "", target = ""] = /^\w+:\/\/([^/]*)(.*)$/.exec(request.url) ?? [];
   return {
     method: request.method,
@@ -76,6 +76,7 @@ function describe(request: Request, address: Text, account: Text): GuardedReques
     readBody: (limit) => readBody(request, limit),
     address,
     account,
+    original: request,
   };
 }
 

@@ -35,6 +35,11 @@ export class Keys {
     return second instanceof UnknownKey && this.refresher.failure ? unavailable() : second;
   }
 
+  /** This drops a leaked key at once, whatever unknown kids have arrived. */
+  expect(keyIds: string[]): void {
+    if (this.#set && !this.#set.hasExactly(keyIds)) void this.refresher.now();
+  }
+
   /** Anyone can send an unknown kid, so all that arrive within an interval share one fetch. */
   async #fetchForUnknownKey(): Promise<void> {
     const now = this.environment.now();

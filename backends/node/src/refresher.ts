@@ -1,4 +1,6 @@
 export const refreshTimeoutMs = 2000;
+export const pollIntervalMs = 2000;
+export const pollMaxAgeMs = 5000;
 const retryIntervalMs = 2000;
 
 type Timer = ReturnType<typeof setTimeout>;

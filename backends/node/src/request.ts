@@ -16,7 +16,19 @@ export interface GuardedRequest {
   /** The client's IP address. */
   address?: string | null | undefined;
   /** Your opaque ID for the signed-in user. */
-  account?: string | null | undefined;
+  account?: AccountId;
+  /** The framework's own request. A second check of it gets the first one's verdict, and so is no replay. */
+  original?: object;
+}
+
+export type AccountId = string | number | bigint | null | undefined;
+
+export function accountOf({ account }: GuardedRequest): string | undefined {
+  if (account == null) return undefined;
+  if (!["string", "number", "bigint"].includes(typeof account)) {
+    throw new TypeError(`An account must be a string or a number, not of the type ${typeof account}.`);
+  }
+  return String(account) || undefined;
 }
 
 export function wholeUrl(request: GuardedRequest): string {

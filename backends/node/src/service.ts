@@ -22,7 +22,7 @@ export class Service {
 
   async get<Body>(path: string, signal: AbortSignal): Promise<Body> {
     const reply = await this.#call<Body>(path, {}, { signal });
-    if (reply.status !== 200) throw unexpected(reply, path);
+    if (reply.status !== 200) throw new UnexpectedReply(reply, path);
     return reply.body;
   }
 
@@ -44,6 +44,11 @@ export class Service {
   }
 }
 
-export function unexpected(reply: Reply<unknown>, path: string): Error {
-  return new Error(`${path.split("?")[0]} answered ${reply.status}. ${reply.body.detail ?? "Check the URL."}`);
+export class UnexpectedReply extends Error {
+  readonly status: number;
+
+  constructor(reply: Reply<unknown>, path: string) {
+    super(`${path.split("?")[0]} answered ${reply.status}. ${reply.body.detail ?? "Check the URL."}`);
+    this.status = reply.status;
+  }
 }

@@ -11,6 +11,8 @@ export interface Options {
   testRoot?: boolean | undefined;
   /** Guards that only observe until the service has listed their modes. */
   observeByDefault?: readonly string[] | undefined;
+  /** Guards whose tokens go to the service too, which then counts them and applies its policy. */
+  askService?: readonly string[] | undefined;
   /** With revocations older than this, tokens go to the service too. */
   maxStalenessMs?: number | undefined;
   /** The size in bytes of the largest body that a proof or an assertion may sign. The default is 1 MiB. */
@@ -26,6 +28,7 @@ export interface Settings {
   key: string | undefined;
   testRoot: boolean;
   observeByDefault: readonly string[];
+  askService: readonly string[];
   maxStalenessMs: number;
   maxBody: number;
   timeoutMs: number;
@@ -41,6 +44,7 @@ export function readSettings(options: Options): Settings {
     key: options.key?.trim(),
     testRoot: options.testRoot ?? false,
     observeByDefault: readNames("observeByDefault", options.observeByDefault ?? []),
+    askService: readNames("askService", options.askService ?? []),
     maxStalenessMs: options.maxStalenessMs ?? Infinity,
     maxBody: options.maxBody ?? 1024 * 1024,
     timeoutMs: options.timeoutMs ?? 3000,
@@ -58,12 +62,13 @@ export function readSettings(options: Options): Settings {
   must(isFollowing === (settings.key !== undefined), "Give both privateUrl and key, or neither.");
   must(/^[!-~]+$/.test(settings.key ?? "none"), "key must be a backend key, as `hallmark keys create` prints it.");
   must(typeof settings.testRoot === "boolean", "testRoot must be true or false.");
-  for (const name of settings.observeByDefault) requireGuard(settings, name);
+  for (const name of [...settings.observeByDefault, ...settings.askService]) requireGuard(settings, name);
+  must(isFollowing || settings.askService.length === 0, "askService needs privateUrl and key.");
   must(
     isFollowing || settings.maxStalenessMs === Infinity,
     "maxStalenessMs needs privateUrl and key, since only they give revocations.",
   );
-  must(settings.maxStalenessMs >= 0, "maxStalenessMs must be 0 or more.");
+  must(settings.maxStalenessMs >= 5000, "maxStalenessMs must be 5000 or more.");
   must(Number.isInteger(settings.maxBody) && settings.maxBody > 0, "maxBody must be a number of bytes above 0.");
   must(settings.timeoutMs >= 1 && settings.timeoutMs <= 60_000, "timeoutMs must be from 1 to 60000.");
   return settings;

@@ -94,15 +94,17 @@ export function stub(test: TestContext, hallmark: Hallmark, result?: Verdict | R
   replaceChecker(test, hallmark, { check, refresh: async () => {}, close: () => {} });
 }
 
-/** Runners differ in the order of their clean-ups, so each one restores the very first checker. */
-const originals = new WeakMap<Hallmark, Checks>();
+/** The app's own checker, and then those of the tests that are running. Runners differ in the order of their clean-ups. */
+const stacks = new WeakMap<Hallmark, Checks[]>();
 
 function replaceChecker(test: TestContext, hallmark: Hallmark, checker: Checks): void {
-  const original = originals.get(hallmark) ?? hallmark.checker;
-  originals.set(hallmark, original);
+  const stack = stacks.get(hallmark) ?? [hallmark.checker];
+  stacks.set(hallmark, stack);
+  stack.push(checker);
   hallmark.checker = checker;
   test.after(() => {
-    if (hallmark.checker === checker) hallmark.checker = original;
+    stack.splice(stack.indexOf(checker), 1);
+    hallmark.checker = stack.at(-1) ?? checker;
     checker.close();
   });
 }

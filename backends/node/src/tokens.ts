@@ -46,6 +46,10 @@ export class KeySet {
     return set;
   }
 
+  hasExactly(keyIds: string[]): boolean {
+    return keyIds.length === this.#keys.size && keyIds.every((id) => this.#keys.has(id));
+  }
+
   get cacheSize(): number {
     return this.#verified.size;
   }

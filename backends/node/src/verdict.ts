@@ -5,6 +5,9 @@ export interface ValidVerdict {
   readonly appId: string;
   readonly kind: string;
   readonly flags: readonly string[];
+  /** The seconds since the install enrolled. Only the service knows this and the risk metric. */
+  readonly installAge?: number | undefined;
+  readonly riskMetric?: number | undefined;
   readonly refusal?: undefined;
 }
 
@@ -15,6 +18,8 @@ export interface ObservedVerdict {
   readonly appId?: undefined;
   readonly kind?: undefined;
   readonly flags: readonly string[];
+  readonly installAge?: undefined;
+  readonly riskMetric?: undefined;
   readonly refusal: Refusal;
 }
 

@@ -1,6 +1,6 @@
 import { parseAddress } from "./enforcement.js";
-import { type GuardedRequest, wholeUrl } from "./request.js";
-import { type Reply, Service, unexpected } from "./service.js";
+import { accountOf, type GuardedRequest, wholeUrl } from "./request.js";
+import { type Reply, Service, UnexpectedReply } from "./service.js";
 import type { Settings } from "./settings.js";
 import { Refusal, type ValidVerdict, validVerdict } from "./verdict.js";
 
@@ -18,6 +18,8 @@ interface VerifyReply {
   app_id: string;
   kind: string;
   flags: string[];
+  install_age?: number;
+  risk_metric?: number;
   code: string;
   action: string;
 }
@@ -41,7 +43,7 @@ export class Verifier {
       token: request.header("hallmark-token"),
       proof: request.header("hallmark-proof"),
       assertion: request.header("hallmark-assertion"),
-      account: request.account,
+      account: accountOf(request),
       address: parseAddress(request.address),
     });
     if (new TextEncoder().encode(question).length > questionLimit) {
@@ -61,10 +63,11 @@ export class Verifier {
 function read(reply: Reply<VerifyReply>, path: string): Answer {
   // A reply with no mode is about this backend, such as a 401 for its key. The app must not see it.
   const mode = reply.headers.get("Hallmark-Mode");
-  if (mode === null) throw unexpected(reply, path);
+  if (mode === null) throw new UnexpectedReply(reply, path);
   const { body, status } = reply;
   if (status === 200) {
-    return { result: validVerdict(body.instance_id, body.app_id, body.kind, body.flags), isEnforced: false };
+    const verdict = validVerdict(body.instance_id, body.app_id, body.kind, body.flags);
+    return { result: { ...verdict, installAge: body.install_age, riskMetric: body.risk_metric }, isEnforced: false };
   }
   const refusal = new Refusal(body.code, body.detail);
   refusal.status = status >= 500 ? 503 : status;

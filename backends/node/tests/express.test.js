@@ -14,7 +14,7 @@ async function startApp(t) {
   const pay = guard(hallmark, "pay");
   const answer = (request, response) => response.send(`${verdictOf(request).appId} ${request.body?.amount}`);
   const router = express.Router();
-  router.post("/guard-first", pay, express.json({ limit: "1mb" }), answer);
+  router.post("/guard-first", pay, pay, express.json({ limit: "1mb" }), answer);
   router.post("/parser-first", express.json({ limit: "1mb", verify: keepRawBody }), pay, answer);
   router.post("/body-lost", express.json(), pay, answer);
   const waitForBody = (request, response, next) =>

@@ -72,3 +72,10 @@ test("the stub needs no binary", async (t) => {
   stub(t, hallmark, new Refusal("rate_limited"));
   assert.equal(await outcome(pay(post({}))), "429 rate_limited retry");
 });
+
+test("the service is still in place after a subtest's stub", async (t) => {
+  const phone = await (await startService(t, hallmark, guards)).iphone();
+  await t.test("a subtest", (subtest) => stub(subtest, hallmark));
+  const age = hallmark.guard("proof", (_request, verdict) => new Response(typeof verdict.installAge));
+  assert.equal(await outcome(age(post(await phone.headers("POST", url, { level: "proof" })))), "number");
+});

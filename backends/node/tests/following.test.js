@@ -7,7 +7,7 @@ import { test } from "node:test";
 import { Hallmark } from "hallmark-backend";
 import { startService } from "hallmark-backend/testing";
 import { Checker } from "../dist/checker.js";
-import { Follower } from "../dist/follower.js";
+import { Revocations } from "../dist/revocations.js";
 import { apps, guards, listen, options, vectors } from "./support.js";
 
 const keySetPath = "/.well-known/jwks.json";
@@ -21,7 +21,7 @@ async function startBackend(t, changes = {}) {
   const relay = (target) =>
     listen(t, (request, response) => {
       backend.calls.push(request.url.split("?")[0]);
-      if (backend.isCutOff) return response.destroy();
+      if (backend.isCutOff === true || request.url.startsWith(backend.isCutOff)) return response.destroy();
       const { method, headers } = request;
       const relayReply = (reply) => reply.pipe(response.writeHead(reply.statusCode, reply.headers));
       request.pipe(httpRequest(target + request.url, { method, headers }, relayReply));
@@ -67,7 +67,7 @@ test("with the service down only one request waits, and tokens still pass", asyn
   backend.isCutOff = true;
   backend.skew += 1000;
   for (let round = 0; round < 5; round++) assert.equal(await backend.code("api", headers), "valid");
-  assert.deepEqual(backend.calls.sort(), [keySetPath, "/v1/guards"]);
+  assert.deepEqual(backend.calls.sort(), [keySetPath, "/v1/guards", "/v1/revocations"]);
   assert.equal(await backend.code("api", unknownKid), "unavailable");
   backend.skew += 3600;
   assert.equal(await backend.code("api", headers), "token_expired");
@@ -123,9 +123,9 @@ test("an observing guard skips a service that is down, but keeps known bans", as
 });
 
 test("with too many revocations, tokens go to the service until some expire", async (t) => {
-  const usualLimit = Follower.revocationLimit;
-  t.after(() => Object.assign(Follower, { revocationLimit: usualLimit }));
-  Follower.revocationLimit = 1;
+  const usualLimit = Revocations.limit;
+  t.after(() => Object.assign(Revocations, { limit: usualLimit }));
+  Revocations.limit = 1;
   const backend = await startBackend(t);
   const [first, second] = [await backend.service.iphone(), await backend.service.iphone()];
   for (const phone of [first, second]) {
@@ -140,7 +140,7 @@ test("with too many revocations, tokens go to the service until some expire", as
 });
 
 for (const [changes, guard, cause] of [
-  [{ key: "wrong" }, "pay", /API key is wrong/],
+  [{ key: "wrong" }, "token", /API key is wrong/],
   [{ testRoot: false }, "pay", /Set testRoot/],
   [{}, "py", /"py"/],
 ]) {
@@ -165,4 +165,26 @@ test("with only the public URL tokens pass, and an account is a fault", async (t
   assert.equal(await backend.code("token", headers), "valid");
   assert.equal(await backend.code("token", headers, "user-7"), "unavailable");
   assert.deepEqual(backend.calls, [keySetPath]);
+});
+
+test("a process that has never loaded revocations asks the service", async (t) => {
+  const backend = await startBackend(t);
+  const phone = await backend.service.iphone();
+  await phone.revoke();
+  backend.isCutOff = "/v1/revocations";
+  assert.equal(await backend.code("api", await signed(phone)), "revoked");
+});
+
+test("a guard that asks the service gets its quota", async (t) => {
+  const backend = await startBackend(t, { askService: ["api"] });
+  await backend.service.applyPolicy({ guards: { api: { quota: { requests: 1, seconds: 60 } } } });
+  const headers = await signed(await backend.service.iphone());
+  assert.deepEqual([await backend.code("api", headers), await backend.code("api", headers)], ["valid", "rate_limited"]);
+});
+
+test("an account may be a number, or empty", async (t) => {
+  const backend = await startBackend(t);
+  const headers = await signed(await backend.service.iphone({ account: "7" }));
+  const codes = await Promise.all([7, "", 8].map((account) => backend.code("api", headers, account)));
+  assert.deepEqual(codes, ["valid", "valid", "account_mismatch"]);
 });

@@ -7,7 +7,7 @@ import threading
 import time
 
 import pytest
-from hallmark import Hallmark, Refusal, Request, ServiceError, _background, _follower, _keys
+from hallmark import Hallmark, Refusal, Request, ServiceError, _background, _guards, _keys, _revocations
 from hallmark._checker import Checker
 from hallmark._service import Service as Listener
 from support import APPS, GUARDS, SETTINGS, vectors
@@ -24,7 +24,12 @@ class Backend:
         self.gate = threading.Event()
         self.gate.set()
         self.hallmark = Hallmark(**SETTINGS)
-        for module, name in [(_follower, "INTERVAL"), (_keys, "INTERVAL"), (_background, "RETRY_INTERVAL")]:
+        for module, name in [
+            (_guards, "POLL_INTERVAL"),
+            (_revocations, "POLL_INTERVAL"),
+            (_keys, "INTERVAL"),
+            (_background, "RETRY_INTERVAL"),
+        ]:
             monkeypatch.setattr(module, name, 3600)
         call = Listener._call
 
@@ -32,7 +37,7 @@ class Backend:
             if listener in self.listeners():
                 self.calls.append(path.partition("?")[0])
                 self.gate.wait()
-                if self.is_cut_off:
+                if self.is_cut_off is True or self.is_cut_off and path.startswith(self.is_cut_off):
                     raise ServiceError("The network is down.")
             return call(listener, method, path, *rest)
 
@@ -41,7 +46,9 @@ class Backend:
 
     def listeners(self):
         checker = self.hallmark._checker
-        return [part._service for part in (checker._keys, checker._follower, checker._verifier) if part]
+        return [
+            part._service for part in (checker._keys, checker._guards, checker._revocations, checker._verifier) if part
+        ]
 
     def start(self, **changes):
         self.hallmark.close()
@@ -88,7 +95,7 @@ def test_with_the_service_down_only_one_request_waits_and_tokens_still_pass(back
     backend.skew += 1000
     backend.calls.clear()
     assert {backend.code("api", headers) for _ in range(5)} == {"valid"}
-    assert sorted(backend.calls) == ["/.well-known/jwks.json", "/v1/guards"]
+    assert sorted(backend.calls) == ["/.well-known/jwks.json", "/v1/guards", "/v1/revocations"]
     assert backend.code("api", {"Hallmark-Token": UNKNOWN_KID}) == "unavailable"
     backend.skew += 3600
     assert backend.code("api", headers) == "token_expired"
@@ -140,7 +147,7 @@ def test_an_observing_guard_skips_a_service_that_is_down_but_keeps_known_bans(ba
 
 
 def test_with_too_many_revocations_tokens_go_to_the_service_until_some_expire(backend, monkeypatch):
-    monkeypatch.setattr(_follower, "REVOCATION_LIMIT", 1)
+    monkeypatch.setattr(_revocations, "LIMIT", 1)
     first, second = backend.service.iphone(), backend.service.iphone()
     first.revoke()
     backend.hallmark.refresh()
@@ -150,12 +157,16 @@ def test_with_too_many_revocations_tokens_go_to_the_service_until_some_expire(ba
     assert backend.calls[-1] == "/v1/verify/api"
     backend.skew += 2 * 86400
     backend.hallmark.refresh()
-    assert list(backend.hallmark._checker._follower._revocations) == [second.instance_id]
+    assert list(backend.hallmark._checker._revocations._entries) == [second.instance_id]
 
 
 @pytest.mark.parametrize(
     ("change", "guard", "cause"),
-    [({"key": "wrong"}, "pay", "API key is wrong"), ({"test_root": False}, "pay", "Set test_root"), ({}, "py", "'py'")],
+    [
+        ({"key": "wrong"}, "token", "API key is wrong"),
+        ({"test_root": False}, "pay", "Set test_root"),
+        ({}, "py", "'py'"),
+    ],
 )
 def test_our_own_mistake_is_unavailable_and_the_log_names_it(backend, caplog, change, guard, cause):
     backend.start(**change)
@@ -172,6 +183,28 @@ def test_only_the_librarys_own_apps_pass_at_any_level(backend):
 def test_an_account_at_the_token_level_is_checked_by_the_service(backend):
     headers = signed(backend.service.iphone(account="user-7"))
     assert [backend.code("api", headers, account) for account in ("user-7", "user-8")] == ["valid", "account_mismatch"]
+
+
+def test_a_process_that_has_never_loaded_revocations_asks_the_service(backend):
+    phone = backend.service.iphone()
+    phone.revoke()
+    backend.is_cut_off = "/v1/revocations"
+    assert backend.code("api", signed(phone)) == "revoked"
+
+
+def test_a_guard_that_asks_the_service_gets_its_quota_and_the_installs_age(backend):
+    backend.start(ask_service=("api",))
+    backend.service.apply_policy("{ guards: { api: { quota: { requests: 1, seconds: 60 } } } }")
+    headers = {"hallmark-token": backend.service.iphone().token}
+    assert backend.hallmark.check("api", Request("GET", "a", "/", headers.get), bytes).install_age in range(60)
+    assert backend.code("api", headers) == "rate_limited"
+
+
+def test_an_account_may_be_a_number_or_empty(backend):
+    headers = signed(backend.service.iphone(account="7"))
+    assert [backend.code("api", headers, account) for account in (7, "", 8)] == ["valid", "valid", "account_mismatch"]
+    with pytest.raises(TypeError, match="not a dict"):
+        backend.code("api", headers, {})
 
 
 def test_with_only_the_public_url_tokens_pass_and_an_account_is_a_fault(backend):

@@ -24,7 +24,7 @@ app.mount("/inner", GuardMiddleware(inner, hallmark, "pay"))
 client = TestClient(app)
 
 
-@app.post("/json")
+@app.post("/json", dependencies=[Depends(hallmark.guard("pay"))])
 def parsed(verdict: Paying, body: dict):
     return [verdict.app_id, body]
 

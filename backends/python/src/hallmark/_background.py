@@ -8,16 +8,23 @@ from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Generic, TypeVar
+from typing import Generic, NamedTuple, TypeVar
 
 from ._service import ServiceError
 
 REFRESH_TIMEOUT = 2.0
 RETRY_INTERVAL = 2.0
+POLL_INTERVAL = 2.0
+POLL_MAX_AGE = 4.5
 PARALLEL_CALLS = 64
 
 T = TypeVar("T")
 Attempt = Future[ServiceError | None]
+
+
+class Surroundings(NamedTuple):
+    clock: Callable[[], float]
+    report: Callable[[Exception], None]
 
 
 @dataclass(frozen=True)
@@ -83,14 +90,12 @@ class Refresher:
         load: Callable[[], None],
         interval: float,
         max_age: float,
-        clock: Callable[[], float],
-        report: Callable[[ServiceError], None],
+        surroundings: Surroundings,
     ) -> None:
         self._load = load
         self._interval = interval
         self._max_age = max_age
-        self._clock = clock
-        self._report = report
+        self._clock, self._report = surroundings
         self._loops: dict[int, _Loop] = {}
         self._attempted_at = float("-inf")
         self._overdue: Pending[None] | None = None

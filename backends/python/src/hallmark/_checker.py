@@ -4,11 +4,12 @@ import logging
 from collections.abc import Callable, Generator
 from typing import Any
 
-from ._background import Pending
+from ._background import Pending, Surroundings
 from ._enforcement import Rule, bucket_of
-from ._follower import Follower, Guard
+from ._guards import Guard, Guards
 from ._keys import Keys
-from ._request import BodyAlreadyRead, Request, body_too_large
+from ._request import BodyAlreadyRead, Request, account_of, body_too_large
+from ._revocations import Revocations
 from ._service import ServiceError
 from ._settings import DEFAULT_GUARD, Settings
 from ._tokens import Token, UnknownKey, require_app
@@ -29,41 +30,49 @@ class Checker:
         self._clock = clock
         self._logged: set[str] = set()
         self._logged_since = clock()
-        self._keys = Keys(settings, clock, self._report)
+        self._refreshed_at = float("-inf")
+        surroundings = Surroundings(clock, self._report)
         url = settings.private_url
-        self._follower = Follower(url, settings, clock, self._report) if url else None
+        self._keys = Keys(settings, surroundings)
+        self._guards = Guards(url, settings, surroundings, self._keys.expect) if url else None
+        self._revocations = Revocations(url, settings, surroundings) if url else None
         self._verifier = Verifier(url, settings) if url else None
-        self._refreshers = [part.refresher for part in (self._keys, self._follower) if part]
+        self._refreshers = [part.refresher for part in (self._keys, self._guards, self._revocations) if part]
         rule = self._default_rule(DEFAULT_GUARD)
         self._built_in = {DEFAULT_GUARD: Guard("token", frozenset(settings.apps), frozenset(["production"]), rule)}
 
     def steps(self, name: str, request: Request) -> Steps:
-        for pending in (self._keys.refresher.if_overdue(), self._follower and self._follower.refresher.if_overdue()):
-            if pending:
-                yield pending
+        account, now = account_of(request), self._clock()
+        if request.verdicts and (name, account) in request.verdicts:
+            return request.verdicts[name, account]
+        # Asking each refresher on every request would cost a twentieth of a signature check.
+        if abs(now - self._refreshed_at) > 0.5:
+            yield from filter(None, [refresher.if_overdue() for refresher in self._refreshers])
+            self._refreshed_at = now
         text = request.header("hallmark-token")
         token = self._keys.authenticate(text)
         if isinstance(token, UnknownKey):
             token = yield from self._keys.authenticate_after_fetch(text)
-        listed = self._follower.guards if self._follower else None
+        listed = self._guards.listed if self._guards else None
         guard = (self._built_in if listed is None else listed).get(name)
         try:
             if guard is None:
                 raise ServiceError(f"The service has not listed a guard named {name!r}.")
-            if self._is_offline(guard, request):
-                return self._check_offline(guard, token)
+            # Only the service knows an install's account.
+            if account is None and self._is_offline(name, guard, is_listed=listed is not None):
+                return self._check_offline(guard, token, now)
             result, is_enforced = yield from self._ask(name, guard, request, token)
-        except Refusal as refusal:
-            result, is_enforced = refusal, self._enforces(name, guard, refusal, request, token)
-        except (ServiceError, BodyAlreadyRead) as fault:
-            self._report(fault)
-            result = self._known_ban(token) or unavailable()
+        except (Refusal, ServiceError, BodyAlreadyRead) as error:
+            if not isinstance(error, Refusal):
+                self._report(error)
+            result = self._known_ban(token) or (error if isinstance(error, Refusal) else unavailable())
             is_enforced = self._enforces(name, guard, result, request, token)
-        if isinstance(result, Verdict):
-            return result
-        if is_enforced:
+        if isinstance(result, Refusal) and is_enforced:
             raise result
-        return Verdict(refusal=result)
+        verdict = result if isinstance(result, Verdict) else Verdict(refusal=result)
+        if request.verdicts is not None:
+            request.verdicts[name, account] = verdict
+        return verdict
 
     def refresh(self) -> None:
         for pending in [refresher.now() for refresher in self._refreshers]:
@@ -75,28 +84,31 @@ class Checker:
             refresher.close()
         if self._verifier:
             self._verifier.close()
+        self._refreshed_at = float("-inf")
 
-    def _is_offline(self, guard: Guard, request: Request) -> bool:
-        # Only the service knows an install's account.
-        if guard.level != "token" or request.account is not None:
+    def _is_offline(self, name: str, guard: Guard, is_listed: bool) -> bool:
+        if guard.level != "token" or name in self._settings.ask_service:
             return False
-        return self._follower is None or self._follower.has_revocations()
+        if self._revocations is None or self._revocations.are_known():
+            return True
+        # The service has never answered, so asking it would not help.
+        return not is_listed and self._settings.max_staleness is None
 
-    def _check_offline(self, guard: Guard, token: Token | Refusal) -> Verdict:
+    def _check_offline(self, guard: Guard, token: Token | Refusal, now: float) -> Verdict:
         if isinstance(token, Refusal):
             raise token
         # A ban comes before expiry, because a guard that only observes lets an expired token through.
-        if revocation := self._follower and self._follower.refusal_of(token):
+        if revocation := self._revocations and self._revocations.refusal_of(token):
             raise revocation
-        return token.accepted(guard.apps, guard.kinds, self._clock())
+        return token.accepted(guard.apps, guard.kinds, now)
 
     def _ask(
         self, name: str, guard: Guard, request: Request, token: Token | Refusal
     ) -> Generator[Pending[Any] | int, Any, Answer]:
-        if self._follower is None or self._verifier is None:
+        if self._guards is None or self._verifier is None:
             raise ServiceError("Naming an account needs private_url and key.")
         # Waiting for a silent service would slow down a request that passes anyway.
-        if self._follower.is_service_down and not self._enforces(name, guard, unavailable(), request, token):
+        if self._guards.refresher.has_failed and not self._enforces(name, guard, unavailable(), request, token):
             raise ServiceError("The service is down, so guards that observe do not ask it.")
         body = None
         if guard.level != "token" and (request.header("hallmark-proof") or request.header("hallmark-assertion")):
@@ -111,7 +123,7 @@ class Checker:
         return answer
 
     def _known_ban(self, token: Token | Refusal) -> Refusal | None:
-        refusal = self._follower.refusal_of(token) if self._follower and isinstance(token, Token) else None
+        refusal = self._revocations.refusal_of(token) if self._revocations and isinstance(token, Token) else None
         return refusal if refusal and refusal.code == "revoked" else None
 
     def _enforces(

@@ -25,6 +25,7 @@ class Hallmark:
         key: A backend key, for the private listener.
         test_root: Whether the service runs under `--test-root`.
         observe_by_default: Guards that only observe until the service has listed their modes.
+        ask_service: Guards whose tokens go to the service too, which then counts them and applies its policy.
         max_staleness: With revocations older than this many seconds, tokens go to the service too.
         max_body: The size in bytes of the largest body that a proof or an assertion may sign.
         timeout: The seconds for which a request waits for the service's verdict.
@@ -39,6 +40,7 @@ class Hallmark:
         key: str | None = None,
         test_root: bool = False,
         observe_by_default: Iterable[str] = (),
+        ask_service: Iterable[str] = (),
         max_staleness: float | None = None,
         max_body: int = 1024 * 1024,
         timeout: float = 3,
@@ -50,6 +52,7 @@ class Hallmark:
             key=key and key.strip(),
             test_root=test_root,
             observe_by_default=_names("observe_by_default", observe_by_default),
+            ask_service=_names("ask_service", ask_service),
             max_staleness=max_staleness,
             max_body=max_body,
             timeout=timeout,

@@ -1,10 +1,10 @@
 """Keeps the service's public keys current."""
 
 import os
-from collections.abc import Callable, Generator
+from collections.abc import Generator
 
-from ._background import REFRESH_TIMEOUT, Pending, Refresher
-from ._service import Service, ServiceError
+from ._background import REFRESH_TIMEOUT, Pending, Refresher, Surroundings
+from ._service import Service
 from ._settings import Settings
 from ._tokens import KeySet, Token, UnknownKey
 from ._verdict import Refusal, unavailable
@@ -15,13 +15,13 @@ UNKNOWN_KEY_INTERVAL = 30.0
 
 
 class Keys:
-    def __init__(self, settings: Settings, clock: Callable[[], float], report: Callable[[ServiceError], None]) -> None:
+    def __init__(self, settings: Settings, surroundings: Surroundings) -> None:
         self._service = Service(settings.url, None, REFRESH_TIMEOUT)
         self._test_root = settings.test_root
-        self._clock = clock
+        self._clock = surroundings.clock
         self._set: KeySet | None = None
         self._unknown_key_fetches: dict[int, tuple[float, Pending[None]]] = {}
-        self.refresher = Refresher(self._load, INTERVAL, MAX_AGE, clock, report)
+        self.refresher = Refresher(self._load, INTERVAL, MAX_AGE, surroundings)
 
     def authenticate(self, text: str | None) -> Token | Refusal:
         if not text:
@@ -39,6 +39,11 @@ class Keys:
         if isinstance(result, UnknownKey) and (self.refresher.has_failed or not fetch.future.done()):
             return unavailable()
         return result
+
+    def expect(self, key_ids: list[str]) -> None:
+        """This drops a leaked key at once, whatever unknown kids have arrived."""
+        if self._set and self._set.key_ids != set(key_ids):
+            self.refresher.now()
 
     def _fetch_for_unknown_key(self) -> Pending[None]:
         """Anyone can send an unknown kid, so all that arrive within an interval share one fetch."""

@@ -5,8 +5,11 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 from urllib.parse import quote, unquote
+from uuid import UUID
 
-from ._verdict import Refusal
+from ._verdict import Refusal, Verdict
+
+AccountID = str | int | UUID | None
 
 _HOST = re.compile(r"[\w.:\[\]-]+", re.ASCII)
 
@@ -23,8 +26,18 @@ class Request:
     """Returns a header's value, given its name in lower case."""
     address: str | None = None
     """The client's IP address."""
-    account: str | None = None
+    account: AccountID = None
     """Your opaque ID for the signed-in user."""
+    verdicts: dict[object, Verdict] | None = None
+    """Give the same dictionary to each check of one request. A second check would otherwise be a replay."""
+
+
+def account_of(request: Request) -> str | None:
+    if request.account is None:
+        return None
+    if not isinstance(request.account, str | int | UUID):
+        raise TypeError(f"An account must be a str, an int or a UUID, not a {type(request.account).__name__}.")
+    return str(request.account) or None
 
 
 def whole_url(request: Request) -> str:

@@ -14,6 +14,9 @@ REPLY_LIMIT = 1024 * 1024
 class ServiceError(Exception):
     """The service could not be asked, or refused this backend. The message names the cause."""
 
+    status = 0
+    """The reply's status, if there was one."""
+
 
 class Reply(NamedTuple):
     status: int
@@ -21,7 +24,9 @@ class Reply(NamedTuple):
     json: dict[str, Any]
 
     def unexpected(self, path: str) -> ServiceError:
-        return ServiceError(f"{path} answered {self.status}. {self.json.get('detail', 'Check the URL.')}")
+        error = ServiceError(f"{path} answered {self.status}. {self.json.get('detail', 'Check the URL.')}")
+        error.status = self.status
+        return error
 
 
 class Service:

@@ -15,6 +15,7 @@ class Settings:
     key: str | None = field(repr=False)
     test_root: bool
     observe_by_default: tuple[str, ...]
+    ask_service: tuple[str, ...]
     max_staleness: float | None
     max_body: int
     timeout: float
@@ -37,12 +38,14 @@ class Settings:
             raise ValueError("key must be a backend key, as `hallmark keys create` prints it.")
         if not isinstance(self.test_root, bool):
             raise ValueError("test_root must be True or False.")
-        for name in self.observe_by_default:
+        for name in self.observe_by_default + self.ask_service:
             self.require_guard(name)
+        if self.ask_service and self.private_url is None:
+            raise ValueError("ask_service needs private_url and key.")
         if self.max_staleness is not None and self.private_url is None:
             raise ValueError("max_staleness needs private_url and key, since only they give revocations.")
-        if self.max_staleness is not None and not self.max_staleness >= 0:
-            raise ValueError("max_staleness must be 0 seconds or more.")
+        if self.max_staleness is not None and not self.max_staleness >= 5:
+            raise ValueError("max_staleness must be 5 seconds or more.")
         if not self.max_body > 0:
             raise ValueError("max_body must be above 0 bytes.")
         if not 0 < self.timeout <= 60:

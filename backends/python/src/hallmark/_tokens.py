@@ -70,6 +70,7 @@ class KeySet:
         self._keys = {jwk["kid"]: key for jwk in listed if (key := _public_key(jwk))}
         if not self._keys:
             raise ValueError("The key set has no P-256 key with a kid.")
+        self.key_ids = set(self._keys)
         # These caches hold no refusals.
         self.authenticate = lru_cache(CACHED_TOKENS)(self._authenticate)
         self._key_for_header = lru_cache(32)(self._find_key)

@@ -63,6 +63,9 @@ class Verdict:
     kind: str | None = None
     flags: tuple[str, ...] = ()
     refusal: Refusal | None = None
+    install_age: int | None = None
+    """The seconds since the install enrolled. Only the service knows this and the risk metric."""
+    risk_metric: int | None = None
 
     @property
     def valid(self) -> bool:

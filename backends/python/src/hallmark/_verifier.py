@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from ._background import Pending, Workers
 from ._enforcement import parse_address
-from ._request import Request, whole_url
+from ._request import Request, account_of, whole_url
 from ._service import Reply, Service
 from ._settings import Settings
 from ._verdict import Refusal, Verdict
@@ -39,7 +39,7 @@ class Verifier:
             "token": request.header("hallmark-token"),
             "proof": request.header("hallmark-proof"),
             "assertion": request.header("hallmark-assertion"),
-            "account": request.account,
+            "account": account_of(request),
             "address": address and str(address),
         }
         content = json.dumps(question).encode()
@@ -61,7 +61,9 @@ def _read(reply: Reply, path: str) -> Answer:
         raise reply.unexpected(path)
     fields = reply.json
     if reply.status == 200:
-        return Answer(Verdict(fields["instance_id"], fields["app_id"], fields["kind"], tuple(fields["flags"])), False)
+        known = {"install_age": fields.get("install_age"), "risk_metric": fields.get("risk_metric")}
+        verdict = Verdict(fields["instance_id"], fields["app_id"], fields["kind"], tuple(fields["flags"]), **known)
+        return Answer(verdict, False)
     refusal = Refusal(fields["code"], fields["detail"])
     refusal.status = 503 if reply.status >= 500 else reply.status
     refusal.action = fields["action"]

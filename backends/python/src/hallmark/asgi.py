@@ -4,7 +4,7 @@ from collections.abc import Awaitable, Callable, MutableMapping
 from typing import Any
 
 from . import Hallmark, Refusal, Request, Verdict
-from ._request import asgi_target
+from ._request import AccountID, asgi_target
 
 __all__ = ["GuardMiddleware", "verdict_of"]
 
@@ -25,7 +25,7 @@ class GuardMiddleware:
         app: App,
         hallmark: Hallmark,
         guard: str = "token",
-        account: Callable[[Scope], Awaitable[str | None]] | None = None,
+        account: Callable[[Scope], Awaitable[AccountID]] | None = None,
     ) -> None:
         hallmark._settings.require_guard(guard)
         self._app = app
@@ -51,13 +51,14 @@ def verdict_of(scope: Scope) -> Verdict:
     return verdict
 
 
-def _describe(scope: Scope, account: str | None) -> Request:
+def _describe(scope: Scope, account: AccountID) -> Request:
     def header(name: str) -> str | None:
         wanted = name.encode()
         return b", ".join(value for key, value in scope["headers"] if key.lower() == wanted).decode("latin-1") or None
 
     address = scope["client"][0] if scope.get("client") else None
-    return Request(scope.get("method", "GET"), header("host") or "", asgi_target(scope), header, address, account)
+    method, verdicts = scope.get("method", "GET"), scope.setdefault("hallmark.verdicts", {})
+    return Request(method, header("host") or "", asgi_target(scope), header, address, account, verdicts)
 
 
 class _ReplayedBody:

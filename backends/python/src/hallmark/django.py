@@ -10,7 +10,7 @@ from django.http import HttpRequest, HttpResponse, RawPostDataException
 
 from . import Hallmark as BaseHallmark
 from . import Refusal, Request, Verdict
-from ._request import BodyAlreadyRead, asgi_target, body_too_large, wsgi_target
+from ._request import AccountID, BodyAlreadyRead, asgi_target, body_too_large, wsgi_target
 
 __all__ = ["Hallmark", "Verdict"]
 
@@ -21,7 +21,7 @@ _VERDICT = "hallmark.verdict"
 
 class Hallmark(BaseHallmark):
     def guard(
-        self, name: str = "token", *, account: Callable[[HttpRequest], str | None] | None = None
+        self, name: str = "token", *, account: Callable[[HttpRequest], AccountID] | None = None
     ) -> Callable[[View], View]:
         """Returns a decorator for a view, which may be async. `account` names the signed-in account."""
         self._settings.require_guard(name)
@@ -55,11 +55,11 @@ class Hallmark(BaseHallmark):
         return verdict
 
 
-def _describe(request: HttpRequest, account: str | None) -> Request:
+def _describe(request: HttpRequest, account: AccountID) -> Request:
     is_asgi = isinstance(request, ASGIRequest)
     target = asgi_target(cast(ASGIRequest, request).scope) if is_asgi else wsgi_target(request.path, request.META)
-    address = request.META.get("REMOTE_ADDR")
-    return Request(request.method or "", request.get_host(), target, request.headers.get, address, account)
+    address, verdicts = request.META.get("REMOTE_ADDR"), request.META.setdefault("hallmark.verdicts", {})
+    return Request(request.method or "", request.get_host(), target, request.headers.get, address, account, verdicts)
 
 
 def _read_body(request: HttpRequest, limit: int) -> bytes:

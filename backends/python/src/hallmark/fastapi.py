@@ -7,7 +7,7 @@ from fastapi.requests import HTTPConnection
 
 from . import Hallmark as BaseHallmark
 from . import Refusal, Verdict
-from ._request import BodyAlreadyRead
+from ._request import AccountID, BodyAlreadyRead
 from .asgi import _describe, _ReplayedBody
 
 __all__ = ["Hallmark", "Verdict"]
@@ -19,7 +19,7 @@ async def _no_account() -> None:
 
 class Hallmark(BaseHallmark):
     def guard(
-        self, name: str = "token", *, account: Callable[..., str | None | Awaitable[str | None]] = _no_account
+        self, name: str = "token", *, account: Callable[..., AccountID | Awaitable[AccountID]] = _no_account
     ) -> Callable[..., Awaitable[Verdict]]:
         """Returns a dependency that gives the verdict. `account` is a dependency that names the signed-in account.
 
@@ -28,7 +28,7 @@ class Hallmark(BaseHallmark):
         self._settings.require_guard(name)
         account_dependency = Depends(account)
 
-        async def dependency(connection: HTTPConnection, account_id: str | None = account_dependency) -> Verdict:
+        async def dependency(connection: HTTPConnection, account_id: AccountID = account_dependency) -> Verdict:
             request = _describe(connection.scope, account_id)
             try:
                 return await self.check_async(name, request, lambda limit: _read_body(connection, limit))

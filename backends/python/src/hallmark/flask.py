@@ -9,7 +9,7 @@ from flask import Response, current_app, request
 
 from . import Hallmark as BaseHallmark
 from . import Refusal, Request, Verdict
-from ._request import BodyAlreadyRead, wsgi_target
+from ._request import AccountID, BodyAlreadyRead, wsgi_target
 
 __all__ = ["Hallmark", "Verdict"]
 
@@ -19,7 +19,7 @@ _VERDICT = "hallmark.verdict"
 
 
 class Hallmark(BaseHallmark):
-    def guard(self, name: str = "token", *, account: Callable[[], str | None] | None = None) -> Callable[[View], View]:
+    def guard(self, name: str = "token", *, account: Callable[[], AccountID] | None = None) -> Callable[[View], View]:
         """Returns a decorator for a view, to go below `@app.route`. `account` names the signed-in account."""
         self._settings.require_guard(name)
 
@@ -42,10 +42,11 @@ class Hallmark(BaseHallmark):
         return verdict
 
 
-def _describe(account: str | None) -> Request:
+def _describe(account: AccountID) -> Request:
     # Flask's request.url rewrites the query, so the signature would not match it.
     target = wsgi_target(request.root_path + request.path, request.environ)
-    return Request(request.method, request.host, target, request.headers.get, request.remote_addr, account)
+    verdicts = request.environ.setdefault("hallmark.verdicts", {})
+    return Request(request.method, request.host, target, request.headers.get, request.remote_addr, account, verdicts)
 
 
 def _read_body(limit: int) -> bytes:
