@@ -595,6 +595,8 @@ paths:
         - { name: enrolled_before, in: query, schema: *text }
         - { name: seen_after, in: query, schema: *text }
         - { name: seen_before, in: query, schema: *text }
+        - { name: revoked_after, in: query, schema: *text }
+        - { name: revoked_before, in: query, schema: *text }
       responses: &instancePage
         default: *problem
         "200":
@@ -684,7 +686,8 @@ paths:
                     type: array
                     items:
                       type: object
-                      properties: { network: *text, requests: *whole, first_hour: *time, last_hour: *time, other_instances: *whole }
+                      properties:
+                        { network: *text, requests: *whole, refused: *whole, first_hour: *time, last_hour: *time, other_instances: *whole }
                   same_account: *instances
                   same_network: *instances
   /v1/admin/instances/{id}/revoke:
@@ -726,10 +729,15 @@ paths:
       responses: &changed
         default: *problem
         "200":
-          description: The instances that this request changed
+          description: What this request did
           content:
             application/json:
-              schema: { type: object, required: [changed], properties: { changed: { type: array, items: *id } } }
+              schema:
+                type: object
+                required: [changed, banned]
+                properties:
+                  changed: { type: array, items: *id }
+                  banned: { type: array, items: *id, description: Those that an undo skipped because their account is banned }
   /v1/admin/bulk/unrevoke:
     servers: *private
     post:
@@ -1289,7 +1297,15 @@ components:
           properties:
             instances: { type: integer, description: Those whose activity was read }
             sampled: *number
-            hits: { type: array, items: { type: object, properties: { rule: *text, instances: *whole, examples: *texts } } }
+            hits:
+              type: array
+              items:
+                type: object
+                properties:
+                  rule: *text
+                  instances: *whole
+                  at_most: { type: integer, description: "With those that it may have hit, depending on when in the hour they came" }
+                  examples: *texts
         idle_patterns: { type: array, items: *text, description: New model patterns that match no device }
         mode_changes:
           type: object

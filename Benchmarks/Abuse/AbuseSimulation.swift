@@ -39,7 +39,7 @@ package struct AbuseSimulation: Sendable {
     /// docs/abuse.md shows the same.
     package static let recommendedPolicy = """
         {
-          outcomes: { request_rate: "deny", many_networks: "deny", many_instances: "deny" },
+          outcomes: { request_rate: "deny", many_networks: "deny" },
           guards: {
             api: { quota: { requests: 20000, seconds: 86400 } },
             pay: { quota: { requests: 20, seconds: 86400 }, minimum_install_age: 3600 },

@@ -130,7 +130,8 @@ struct InvestigationBenchmark {
             UPDATE instances SET account = 'user-' || n, signals = CASE WHEN n % 100 = 0 THEN 'debugger' ELSE '' END
                 FROM active WHERE active.id = instances.id;
             INSERT INTO instance_states SELECT id, \(hour + 3600), 0, 0, 'ios', '26.1', 0, 0, '', '', 0, 0, '',
-                CASE WHEN n % 100 = 0 THEN 'signal:debugger' ELSE '' END, CASE WHEN n % 100 = 0 THEN 1 ELSE 0 END
+                CASE WHEN n % 100 = 0 THEN 'signal:debugger' ELSE '' END, CASE WHEN n % 100 = 0 THEN 1 ELSE 0 END,
+                'user-' || n
                 FROM active WHERE true ON CONFLICT DO NOTHING;
             \(indexes.keys.map { "DROP INDEX \($0);" }.joined())
             INSERT INTO activity SELECT hour, id, 'token', 'valid', \(Self.carrier) + CASE WHEN n % 10 = 0 THEN 0 ELSE n END, 25

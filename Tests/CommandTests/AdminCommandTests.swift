@@ -118,7 +118,7 @@ struct AdminCommandTests {
             let secret = try await run("hallmark keys create api", on: service).output.trimmed
             expect(
                 try await run("HALLMARK_ADMIN_KEY=\(secret) hallmark keys list", on: service), 1,
-                says: "needs an admin", "this key's role is backend")
+                says: "This key's role is backend", "admin, investigator, viewer")
             let list = try await run(
                 "hallmark keys create ci --role debug --app $APP --days 7 >/dev/null; hallmark keys list", on: service)
             expect(list, says: "api backend", "ci debug", appID)

@@ -54,6 +54,15 @@ extension TestService {
 
 /// Runs the command beside a service, and asks that service what became of each key.
 struct ImportCommandTests {
+    @Test func aKeyOfABannedAccountIsRevoked() async throws {
+        try await TestService.run { service in
+            _ = try await service.admin.call("POST", "/v1/admin/accounts/ban", body: JSON.encode(["account": "fraud"]))
+            let (banned, honest) = (newPhone(), newPhone())
+            _ = try await service.importRows([row(banned, "account: 'fraud'"), row(honest, "account: 'honest'")])
+            #expect(try await [service.outcome(of: banned), service.outcome(of: honest)] == ["revoked", "ok"])
+        }
+    }
+
     /// Imports one key for each of `members`, which starts with the column that a refusal must name.
     private func expect(_ members: [String], give outcome: String, as account: String? = nil, with options: String = "")
         async throws

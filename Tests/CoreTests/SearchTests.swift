@@ -45,6 +45,28 @@ struct SearchTests {
     }
 
     @Test(arguments: Engine.allCases)
+    func aSearchFindsCertifiedFactsAndRevocationsButNoNetworkOfARefusedRequest(engine: Engine) async throws {
+        let harness = try await Harness.withAndroid(on: engine)
+        let (android, other) = try await (harness.install(on: .android), harness.install())
+        let certified = try #require(await harness.show(android).android?.osVersion)
+        #expect(try await harness.show(android).device?.osVersion != certified)
+        #expect(try await harness.find { $0.osVersion = certified } == [android.id])
+
+        for install in [android, other] {
+            harness.clock.advance(10)
+            _ = try await harness.admin.instances.revoke(instanceNamed: install.id)
+        }
+        #expect(try await harness.find { $0.revokedAfter = harness.clock.now } == [other.id])
+        #expect(try await harness.find { $0.revokedBefore = harness.clock.now } == [android.id])
+
+        #expect(try await harness.use(other, from: "203.0.113.5") == "revoked")
+        try await harness.settle()
+        #expect(try await harness.find { $0.network = network(of: "203.0.113.5") }.isEmpty)
+        let activity = try await harness.admin.history.activity(ofInstanceNamed: other.id, days: 1)
+        #expect(activity.networks.map { "\($0.network) \($0.refused)" } == ["203.0.113.0/24 1"])
+    }
+
+    @Test(arguments: Engine.allCases)
     func pagesThatRunOutOfTimeStillListEachInstanceOnce(engine: Engine) async throws {
         let harness = try await Harness.withAndroid(on: engine)
         var ids: [String] = []

@@ -45,6 +45,13 @@ struct UndoAndBanTests {
         let harness = try await Harness.guarded()
         var app = try await harness.enrolled()
         _ = try await harness.admin.instances.revoke(instanceNamed: app.instanceID.hex)
+        let first = app
+        try await harness.submit(assertionBy: &app).refused("revoked", .stop)
+        // Replays must not use up the rate at which counters are spent.
+        for _ in 0..<700 {
+            var replay = first
+            try await harness.submit(assertionBy: &replay).refused("revoked", .stop)
+        }
         var copy = app
         try await harness.submit(assertionBy: &app).refused("revoked", .stop)
         _ = try await harness.admin.instances.unrevoke(instanceNamed: app.instanceID.hex)
@@ -71,6 +78,11 @@ struct UndoAndBanTests {
         #expect(try await harness.renew(claiming) == "revoked")
         let early = await problem { try await harness.admin.instances.unrevoke(instanceNamed: first.id) }
         #expect(early?.code == .malformed && early?.detail.contains("Lift that ban first") == true)
+        let stranger = try await harness.install(on: platform)
+        _ = try await harness.admin.instances.revoke(instanceNamed: stranger.id)
+        let bulk = try await harness.admin.instances.unrevoke(
+            BulkRequest(instanceIDs: [separate.id, stranger.id], reason: nil))
+        #expect(bulk.changed == [stranger.id] && bulk.banned == [separate.id])
 
         #expect(try await harness.admin.accounts.unban(Self.named).changed == 3)
         harness.clock.advance(1)
@@ -84,6 +96,28 @@ struct UndoAndBanTests {
         let refusal = await problem { try await harness.admin.accounts.ban(AccountRequest(instance: framing.id)) }
         #expect(refusal?.code == .malformed && refusal?.detail.contains("Only the app claims") == true)
         #expect(try await harness.admin.accounts.summary(of: "victim").bannedAt == nil)
+    }
+
+    @Test func aTokenThatNamesAnAccountFollowsItsBanAndTheUndo() async throws {
+        let harness = try await Harness.withAndroid()
+        let install = try await harness.install()
+        _ = try await harness.admin.accounts.ban(AccountRequest(account: "another"))
+        #expect(try await harness.use(install, as: Self.account) == "valid")
+        _ = try await harness.admin.accounts.ban(Self.named)
+        #expect(try await harness.use(install, as: Self.account) == "revoked")
+        _ = try await harness.admin.accounts.unban(Self.named)
+        #expect(try await harness.use(install, as: Self.account) == "valid")
+    }
+
+    @Test func erasingHidesOnlyWholeWordsOfAReason() async throws {
+        let harness = try await Harness.withAndroid()
+        let request = AccountRequest(account: "11", reason: "Case 114 of 2026-11-03: 11, (11) and 11's phone. See 11.")
+        _ = try await harness.admin.accounts.ban(request)
+        let label = try #require(await harness.admin.accounts.erase(request).label)
+        let trail = try await harness.admin.session.auditTrail(account: "11", before: .max, limit: 9)
+        #expect(
+            trail.map { $0.reason?.replacingOccurrences(of: label, with: "X") }
+                == Array(repeating: "Case 114 of 2026-11-03: X, (X) and X's phone. See X.", count: 2))
     }
 
     @Test func aBanOutlivesTheMasterSecret() async throws {

@@ -65,6 +65,31 @@ struct UsageLimitTests {
         #expect(await first.check(token) == "rate_limited")
     }
 
+    @Test func aCachedRowLearnsThatAnotherReplicaUsedMostOfAQuota() async throws {
+        let first = try await Replica()
+        let second = try await Replica(beside: first)
+        try await first.harness.setPolicy("{ guards: { token: { quota: { requests: 10, seconds: 600 } } } }")
+        let token = try await first.enrol().token
+        for replica in [first, second] { try await replica.follow() }
+        #expect(await second.check(token) == "valid")
+        for _ in 0..<8 { _ = await first.check(token) }
+        for replica in [second, first] { try await replica.harness.settle() }
+        try await second.follow()
+        #expect(await [second.check(token), second.check(token)] == ["valid", "rate_limited"])
+    }
+
+    @Test func requestsAtTheEndOfAQuotasPeriodAreNotChargedToTheNext() async throws {
+        let harness = try await Harness.withAndroid()
+        try await harness.setPolicy("{ guards: { token: { quota: { requests: 3, seconds: 6 } } } }")
+        let install = try await harness.install()
+        for wait in [0.0, 5, 0, 1] {
+            harness.clock.advance(wait)
+            #expect(try await harness.use(install) == "valid")
+        }
+        try await harness.settle()
+        for expected in ["valid", "valid", "rate_limited"] { #expect(try await harness.use(install) == expected) }
+    }
+
     @Test(arguments: Engine.allCases, Guard.Level.allCases)
     func aQuotaCountsOnlyAdmittedRequestsAndSurvivesARestart(engine: Engine, level: Guard.Level) async throws {
         let harness = try await Harness.withAndroid(on: engine)
@@ -192,6 +217,13 @@ struct UsageLimitTests {
         #expect(limits.instances == 2)
         #expect(limits.hits.map(\.rule) == ["guards.token.quota", "thresholds.requests_per_hour"])
         #expect(limits.hits.allSatisfy { $0.examples == [heavy.app.instanceID.keyHash] })
+
+        let burst = "{ guards: { token: { quota: { requests: 3, seconds: 60 }, minimum_install_age: 600 } } }"
+        let hits = try #require(await harness.admin.policy.preview(policy: burst.bytes, activeDays: 30).limits).hits
+        #expect(
+            hits.map { "\($0.rule) \($0.instances) \($0.atMost)" } == [
+                "guards.token.minimum_install_age 2 2", "guards.token.quota 0 1",
+            ])
     }
 
     @Test(arguments: [

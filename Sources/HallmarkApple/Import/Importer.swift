@@ -56,10 +56,22 @@ package struct Importer {
         let reader = reader
         guard let outcomes = try await dryRun?.take(keys, reading: reader) else {
             if keys.contains(where: { $0.ban != nil }) { hasStoredBans = true }
-            return try await session.store.take(keys)
+            let outcomes = try await session.store.take(keys)
+            try await revokeThoseOfBannedAccounts(keys)
+            return outcomes
         }
         if dryRun?.hasForgotten == true { notes.append(.dryRunIsFull) }
         return outcomes
+    }
+
+    private mutating func revokeThoseOfBannedAccounts(_ keys: [ImportedKey]) async throws {
+        for key in keys {
+            guard let name = key.account, let account = try await session.bannedAccount(named: name) else { continue }
+            guard try await reader.instance(key.id)?.account == account.name else { continue }
+            try await session.apply(
+                .revokeForBan(key.id), as: "revoke instance", to: key.id.keyHash, reason: "\(account.label) was banned")
+            hasStoredBans = true
+        }
     }
 
     /// Returns once the bans so far count on every replica.

@@ -34,13 +34,15 @@ extension Command {
     }
 
     private static let unbanAccount = accountCommand("unban", "Lift a ban, and undo the revocations that it made.") {
-        "The ban is lifted. That restored \($0.counted("instance"))."
+        "The account is not banned now. That restored \($0.counted("instance"))."
     }
 
     private static let eraseAccount = accountCommand(
         "erase", "Delete an account's instances and their activity, for good. A ban stays."
     ) {
-        "The account is erased. That deleted \($0.counted("instance"))."
+        $0 == 0
+            ? "No instance is tied to that account. If you expected one, check the spelling."
+            : "The account is erased. That deleted \($0.counted("instance"))."
     }
 
     private static func accountCommand(_ name: String, _ summary: String, describe: @escaping @Sendable (Int) -> String)
@@ -54,6 +56,9 @@ extension Command {
         ) { arguments in
             guard (arguments.operand == nil) == arguments.has("instance") else {
                 throw UsageError("Name the account, or give --instance.")
+            }
+            if name == "erase", Terminal.isInteractive, !Terminal.confirm("Erasing cannot be undone. Go ahead?") {
+                return .failure
             }
             let request = try AccountRequest(
                 account: arguments.operand, instance: arguments["instance"].map(Arguments.instanceName),

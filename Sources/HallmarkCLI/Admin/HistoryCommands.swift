@@ -57,10 +57,14 @@ extension Command {
     }
 
     private static func networks(of activity: InstanceActivity) -> String? {
-        var table = Table(["NETWORK", "FIRST HOUR", "LAST HOUR", "REQUESTS", "OTHER INSTANCES"], numericFrom: 3)
+        var table = Table(
+            ["NETWORK", "FIRST HOUR", "LAST HOUR", "REQUESTS", "REFUSED", "OTHER INSTANCES"], numericFrom: 3)
         for item in activity.networks {
             let others = "\(item.otherInstances)\(item.otherInstances < InstanceHistory.listLimit ? "" : "+")"
-            table.add([item.network, item.firstHour.rfc3339, item.lastHour.rfc3339, item.requests.grouped, others])
+            table.add([
+                item.network, item.firstHour.rfc3339, item.lastHour.rfc3339, item.requests.grouped,
+                item.refused.grouped, others,
+            ])
         }
         return activity.networks.isEmpty ? nil : table.text
     }

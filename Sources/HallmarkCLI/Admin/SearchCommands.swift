@@ -65,6 +65,11 @@ extension Command {
             guard arguments.searchQuery.contains(where: { $0.value != nil }) else {
                 throw UsageError("Give at least one filter, such as --finding or --network.")
             }
+            guard action == "revoke" || !arguments.has("finding") else {
+                throw UsageError(
+                    "A revoked instance has no findings. Give --revoked-after and --revoked-before, with the times "
+                        + "that `hallmark audit` shows.")
+            }
             guard let reason = arguments["reason"] else { throw UsageError("Give a --reason, for the audit trail.") }
             let client = try arguments.adminClient()
             var pages = InstancePages(client: client, route: "instances", query: arguments.searchQuery)
@@ -74,16 +79,19 @@ extension Command {
             }
             let targets = page.instances.filter { ($0.status == .revoked) == (action == "unrevoke") }
             guard targets.isEmpty || isConfirmed(action, of: targets, arguments) else { return .failure }
-            var changed: [String] = []
+            var total = BulkResult(changed: [])
             for start in stride(from: 0, to: targets.count, by: AdminSession.pageLimit) {
                 let request = BulkRequest(
                     instanceIDs: targets[start...].prefix(AdminSession.pageLimit).map(\.id), reason: reason)
-                changed += try await client.call(
-                    "POST", "/v1/admin/bulk/\(action)", body: JSON.encode(request), as: BulkResult.self
-                ).changed
+                let result = try await client.call(
+                    "POST", "/v1/admin/bulk/\(action)", body: JSON.encode(request), as: BulkResult.self)
+                total.changed += result.changed
+                total.banned += result.banned
             }
-            return try arguments.show(["changed": changed]) { _ in
-                "\(action.capitalized)d \(changed.count.counted("instance"))."
+            return try arguments.show(total) {
+                let left = "\nLeft revoked because of an account's ban: \($0.banned.count.counted("instance"))."
+                return "\(action.capitalized)d \($0.changed.count.counted("instance"))."
+                    + ($0.banned.isEmpty ? "" : left)
             }
         }
     }
@@ -124,17 +132,20 @@ extension Option {
 
     fileprivate static let ofSearch = [
         Option("account", "ID", help: "Only those tied to this account."),
-        Option("network", "ADDRESS", help: "Only those seen on this address's network: its IPv4 /24 or IPv6 /48."),
+        Option(
+            "network", "ADDRESS", help: "Only those admitted from this address's network: its IPv4 /24 or IPv6 /48."),
         Option("status", "STATUS", help: "allowed, flagged, denied or revoked."),
         Option("finding", "NAME", help: "Such as many_networks or signal:debugger."),
         Option("platform", "NAME", help: "apple or android."),
-        Option("model", "MODEL", help: "As the app reports it, such as iPhone17,1."),
-        Option("os-version", "VERSION", help: "As the app reports it. 18 also matches 18.1."),
-        Option("app-version", "VERSION", help: "The same, for the app."),
+        Option("model", "MODEL", help: "Reported or certified, such as iPhone17,1."),
+        Option("os-version", "VERSION", help: "Reported or certified. 18 also matches 18.1."),
+        Option("app-version", "VERSION", help: "As the app reports it. 3 also matches 3.1."),
         Option("enrolled-after", "TIME", help: "A date or a time in UTC, such as 2026-10-12T06:00:00Z."),
         Option("enrolled-before", "TIME", help: "The same."),
         Option("seen-after", "TIME", help: "The same, for its last renewal or assertion."),
         Option("seen-before", "TIME", help: "The same."),
+        Option("revoked-after", "TIME", help: "The same, for its revocation."),
+        Option("revoked-before", "TIME", help: "The same."),
     ]
 
     fileprivate static let ofListing = [

@@ -114,11 +114,15 @@ struct PreviewReport {
     }
 
     private var limits: String {
-        guard let limits = preview.limits, !limits.hits.isEmpty else { return "" }
+        guard let limits = preview.limits, limits.instances > 0 else { return "" }
+        guard !limits.hits.isEmpty else {
+            return "Going by the stored activity, no threshold of use, quota or minimum age would have hit anyone."
+        }
         var table = Table(["LIMIT", "WOULD HAVE HIT", "SUCH AS"])
         for hit in limits.hits {
+            let upTo = hit.atMost > hit.instances ? " to \(hit.atMost.grouped)" : ""
             table.add([
-                hit.rule, "\(hit.instances.grouped) of \(limits.instances.grouped)",
+                hit.rule, "\(hit.instances.grouped)\(upTo) of \(limits.instances.grouped)",
                 hit.examples.joined(separator: " "),
             ])
         }

@@ -103,6 +103,6 @@ async function send({ path, done }, instances, reason, progress) {
     }
   }
   const unchanged = instances.length - changed;
-  const others = unchanged > 0 && `Someone else had changed or deleted the other ${grouped(unchanged)}.`;
+  const others = unchanged > 0 && `The other ${grouped(unchanged)} had changed meanwhile, or belong to a banned account.`;
   return notice("good", `${done} ${counted(changed, "instance")}`, others);
 }

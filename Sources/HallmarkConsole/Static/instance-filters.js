@@ -34,12 +34,14 @@ export function instanceFilters(search) {
     enrolled_before: timeFilter("Enrolled before"),
     seen_after: timeFilter("Last seen after"),
     seen_before: timeFilter("Last seen before"),
+    revoked_after: timeFilter("Revoked after"),
+    revoked_before: timeFilter("Revoked before"),
   };
   const fields = filterForm({ account: textControl("Account", input, input), ...others });
   const submit = () => search(fields.read());
   others.enrolled_after.element.classList.add("new-row");
   const elements = Object.values(others).map(({ element }) => element);
-  const help = remark("An address stands for its /24 or /48. Models and versions are the app’s own word.");
+  const help = remark("An address stands for its /24 or /48. Models and versions match the app’s word too.");
   const clear = button("Clear filters", () => search({}), "quiet");
   const buttons = html("div", "row", html("button", "", "Apply filters"), clear);
   const more = folded("Filters", html("div", "card stack", html("div", "filters", elements), help, buttons));

@@ -13,8 +13,9 @@ const upToLimit = (count) => (count < listLimit ? grouped(count) : `${listLimit}
 const otherCount = ({ length }) => `${upToLimit(length)} other instance${length === 1 ? "" : "s"}`;
 
 /** @param {NetworkTotal} total */
-function networkRow({ network, requests, other_instances: others, first_hour: first, last_hour: last }) {
-  return [searchLink({ network }, network), moment(first), moment(last), grouped(requests), upToLimit(others)];
+function networkRow({ network, requests, refused, other_instances: others, first_hour: first, last_hour: last }) {
+  const total = grouped(requests) + (refused ? ` (${grouped(refused)} refused)` : "");
+  return [searchLink({ network }, network), moment(first), moment(last), total, upToLimit(others)];
 }
 
 /** @param {Activity} activity */

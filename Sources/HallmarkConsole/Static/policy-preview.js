@@ -39,7 +39,7 @@ function limitsEffect({ limits }) {
   return notice(
     "warn",
     `Its limits would have hit some of ${active}`,
-    limits.hits.map((hit) => html("p", "", html("code", "", hit.rule), `: ${counted(hit.instances, "instance")}`)),
+    limits.hits.map((hit) => html("p", "", html("code", "", hit.rule), `: ${hitCount(hit)}`)),
     remark("These are estimates, because activity is stored by the hour. ", sample),
   );
 }
@@ -51,6 +51,11 @@ const uncounted =
 function modeChange([name, mode]) {
   if (mode === "observe") return notice("info", `The guard ${name} would only observe, and let refusals through`);
   return notice("warn", `The guard ${name} would start to enforce`, uncounted);
+}
+
+/** @param {{instances: number, at_most: number}} hit */
+function hitCount({ instances, at_most: atMost }) {
+  return (atMost > instances ? `${grouped(instances)} to ` : "") + counted(atMost, "instance");
 }
 
 /** @param {Preview} preview */

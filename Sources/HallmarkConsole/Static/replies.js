@@ -34,7 +34,7 @@
  * @typedef {{instances: Instance[], next?: string}} InstancePage
  * @typedef {{hour: string, guard?: string, outcome: string, requests: number}} ActivityTotal
  * @typedef {{network: string, requests: number, first_hour: string, last_hour: string,
- *   other_instances: number}} NetworkTotal
+ *   refused: number, other_instances: number}} NetworkTotal
  * @typedef {{days: number, hours: ActivityTotal[], networks: NetworkTotal[], same_account: Instance[],
  *   same_network: Instance[]}} Activity
  * @typedef {{time: string, event: string, detail?: string, address?: string, actor?: string}} TimelineEntry
@@ -57,7 +57,7 @@
  *   by_platform: PlatformTotals[], by_patch_level: PreviewGroup[],
  *   mode_changes: Record<string, string>, degree_changes?: Record<string, Rule>,
  *   limits?: {instances: number, sampled: number,
- *     hits: {rule: string, instances: number, examples: string[]}[]},
+ *     hits: {rule: string, instances: number, at_most: number, examples: string[]}[]},
  *   denies_most: boolean, lock_out?: string}} Preview
  *
  * @typedef {{list: string, number: string, claim: string, outcome: string, detail?: string}} Step

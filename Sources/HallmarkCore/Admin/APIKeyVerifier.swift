@@ -51,8 +51,8 @@ package struct APIKeyVerifier: Sendable {
             throw Problem(.unauthorized, "This API key is wrong, or has been revoked.")
         }
         guard key.role.mayAct(as: role) else {
-            let roles = AccessKey.Role.allCases.filter { $0.mayAct(as: role) }.map(\.rawValue).joined(separator: " or ")
-            throw Problem(.forbidden, "This route needs an \(roles) key, and this key's role is \(key.role.rawValue).")
+            let roles = AccessKey.Role.allCases.filter { $0.mayAct(as: role) }.map(\.rawValue).joined(separator: ", ")
+            throw Problem(.forbidden, "This key's role is \(key.role.rawValue). This route needs one of: \(roles).")
         }
         return Caller(label: key.label, role: key.role)
     }

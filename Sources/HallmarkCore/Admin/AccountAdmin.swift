@@ -87,7 +87,7 @@ package struct AccountAdmin: Sendable {
         ) {
             .erase($0, of: account)
         }
-        let reason = request.reason?.replacingOccurrences(of: account.name, with: account.label)
+        let reason = request.reason.map(account.hidingName)
         try await session.apply(.eraseName(of: account), as: Self.eraseAction, to: account.label, reason: reason)
         try await session.store.purgeDeleted()
         return try await summary(of: account, changed: deleted)
@@ -150,5 +150,13 @@ package struct AccountAdmin: Sendable {
                     + "name the account if you know it from your own records.")
         }
         return name
+    }
+}
+
+extension AdminSession {
+    /// Nil unless the account is banned.
+    package func bannedAccount(named name: String) async throws -> Account? {
+        guard let account = try await config.current(at: clock()).keyring.account(named: name) else { return nil }
+        return try await store.banTime(ofAccount: account.hash) == nil ? nil : account
     }
 }

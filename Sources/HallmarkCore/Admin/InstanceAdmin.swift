@@ -19,10 +19,14 @@ package struct BulkRequest: Sendable, Codable {
 }
 
 package struct BulkResult: Sendable, Codable {
-    /// The IDs of those that changed. The others were so already, or do not exist.
-    package let changed: [String]
+    /// The IDs of those that changed.
+    package var changed: [String]
+    /// Those that an undo skipped, because their account is banned. The rest were so already, or do not exist.
+    package var banned: [String] = []
 
-    private enum CodingKeys: String, CodingKey { case changed }
+    private enum CodingKeys: String, CodingKey { case changed, banned }
+
+    package init(changed: [String]) { self.changed = changed }
 }
 
 /// Finds, revokes, deletes and unties instances. A `name` is an instance ID or a key hash.
@@ -58,7 +62,7 @@ package struct InstanceAdmin: Sendable {
                 + "look for the key_hash \(prefix.prefix(8).hex).")
     }
 
-    /// Bans the key. The phone can still attest another.
+    /// The phone can still attest another.
     package func revoke(instanceNamed name: String, reason: String? = nil) async throws -> InstanceSummary {
         let id = try await instance(named: name).id
         _ = try await revoke(BulkRequest(instanceIDs: [id], reason: reason))
@@ -76,22 +80,26 @@ package struct InstanceAdmin: Sendable {
             throw Problem(
                 .malformed, "That instance has been deleted, so it cannot be restored. A reinstall makes a new key.")
         }
-        _ = try await unrevoke(BulkRequest(instanceIDs: [found.id], reason: reason))
+        guard try await unrevoke(BulkRequest(instanceIDs: [found.id], reason: reason)).banned.isEmpty else {
+            throw Problem(.malformed, "The account of \(found.keyHash) is banned. Lift that ban first.")
+        }
         return try await instance(named: found.id)
     }
 
     package func unrevoke(_ request: BulkRequest) async throws -> BulkResult {
-        let ids = try ids(in: request)
+        var ids = try ids(in: request)
         let keyring = try await session.config.reload(at: session.clock()).keyring
         try keyring.deployment.requireFinalized(for: "Undoing a revocation")
+        var banned: [InstanceID] = []
         for id in ids {
-            guard let account = try await reader.instance(id)?.account.flatMap(keyring.account) else { continue }
-            guard try await session.store.banTime(ofAccount: account.hash) == nil else {
-                throw Problem(.malformed, "The account of \(id.keyHash) is banned. Lift that ban first.")
-            }
+            guard let name = try await reader.instance(id)?.account else { continue }
+            if try await session.bannedAccount(named: name) != nil { banned.append(id) }
         }
-        return try await change(
+        ids.removeAll(where: Set(banned).contains)
+        var result = try await change(
             ids, { .unrevoke($0, onlyIfBanned: false) }, as: "unrevoke instance", reason: request.reason)
+        result.banned = banned.map(\.hex)
+        return result
     }
 
     package func delete(instanceNamed name: String) async throws -> InstanceSummary {

@@ -10,6 +10,8 @@ package enum InstanceExport: String, Sendable, CaseIterable {
         ("platform", \.platform?.rawValue),
         ("app_id", \.appID), ("account", \.account), ("account_source", \.accountSource?.rawValue),
         ("model", \.device?.model), ("os_version", \.device?.osVersion), ("app_version", \.device?.appVersion),
+        ("certified_model", \.android?.model),
+        ("certified_os_version", { $0.android?.osVersion ?? $0.certifiedOSVersion }),
         ("findings", { $0.findings.map(\.name).joined(separator: " ") }), ("enrolled_at", \.enrolledAt?.rfc3339),
         ("last_seen_at", \.lastSeenAt?.rfc3339), ("revoked_at", \.revokedAt?.rfc3339),
     ]

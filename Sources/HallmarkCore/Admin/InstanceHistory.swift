@@ -20,13 +20,15 @@ package struct InstanceActivity: Sendable, Codable {
     package struct NetworkTotal: Sendable, Codable {
         package let network: String
         package let requests: Int
+        /// How many of those were refused. Anyone who has seen an old token or request can send such a one.
+        package let refused: Int
         package let firstHour: Date
         package let lastHour: Date
         /// Counting stops at ``InstanceHistory/listLimit``.
         package let otherInstances: Int
 
         private enum CodingKeys: String, CodingKey {
-            case network, requests
+            case network, requests, refused
             case firstHour = "first_hour"
             case lastHour = "last_hour"
             case otherInstances = "other_instances"
@@ -88,7 +90,9 @@ package struct InstanceHistory: Sendable {
             networks.append((use, try await others(than: id, in: InstanceSearch(network: use.network))))
         }
         var seen = Set<InstanceID>()
-        let neighbours = networks.map(\.others).sorted { $0.count < $1.count }.joined().filter {
+        let neighbours = networks.filter { $0.use.refused < $0.use.requests }.map(\.others).sorted {
+            $0.count < $1.count
+        }.joined().filter {
             seen.insert($0).inserted
         }
         let siblings =
@@ -102,7 +106,8 @@ package struct InstanceHistory: Sendable {
             },
             networks: networks.map {
                 InstanceActivity.NetworkTotal(
-                    network: $0.use.network.description, requests: $0.use.requests, firstHour: $0.use.firstHour,
+                    network: $0.use.network.description, requests: $0.use.requests, refused: $0.use.refused,
+                    firstHour: $0.use.firstHour,
                     lastHour: $0.use.lastHour, otherInstances: $0.others.count)
             },
             sameAccount: finder.summaries(of: siblings),

@@ -4,12 +4,12 @@ package import HallmarkWire
 /// The filters of a search. An instance must match all that are set.
 package struct InstanceSearch: Sendable {
     package var account: String?
-    /// A network that the instance has sent a request from, in the stored activity.
+    /// A network that the instance has been admitted from, in the stored activity.
     package var network: Network?
     package var status: InstanceSummary.Status?
     package var finding: String?
     package var platform: Platform?
-    /// These three are what the app reports. The version `18` also matches 18.1.
+    /// The app reports these three. Android's certified model and OS match too. The version `18` also matches 18.1.
     package var model: String?
     package var osVersion: String?
     package var appVersion: String?
@@ -17,6 +17,8 @@ package struct InstanceSearch: Sendable {
     package var enrolledBefore = Date.distantFuture
     package var seenAfter = Date.distantPast
     package var seenBefore = Date.distantFuture
+    package var revokedAfter: Date?
+    package var revokedBefore: Date?
 
     package init(account: String? = nil, network: Network? = nil) {
         self.account = account
@@ -24,6 +26,8 @@ package struct InstanceSearch: Sendable {
     }
 
     package var needsFindings: Bool { finding != nil || status == .flagged || status == .denied }
+
+    package var findsOnlyRevoked: Bool { status == .revoked || revokedAfter != nil || revokedBefore != nil }
 
     func validate() throws {
         try account?.validateAsLabel("account", limit: Limits.account)
@@ -45,8 +49,12 @@ package struct InstanceSearch: Sendable {
         if let status, instance.status != status { return false }
         if let finding, !instance.searchableFindings.contains(finding) { return false }
         if let platform, instance.platform != platform { return false }
-        if let model, instance.device?.model.lowercased() != model.lowercased() { return false }
-        if let osVersion, !Self.version(instance.device?.osVersion, startsWith: osVersion) { return false }
+        let models = [instance.device?.model, instance.android?.model]
+        if let model, !models.contains(where: { $0?.lowercased() == model.lowercased() }) { return false }
+        let systems = [instance.device?.osVersion, instance.android?.osVersion]
+        if let osVersion, !systems.contains(where: { Self.version($0, startsWith: osVersion) }) { return false }
+        if let revokedAfter, instance.revokedAt ?? .distantPast < revokedAfter { return false }
+        if let revokedBefore, instance.revokedAt ?? .distantFuture >= revokedBefore { return false }
         if let appVersion, !Self.version(instance.device?.appVersion, startsWith: appVersion) { return false }
         guard let enrolledAt = instance.enrolledAt, enrolledAt >= enrolledAfter, enrolledAt < enrolledBefore else {
             return false

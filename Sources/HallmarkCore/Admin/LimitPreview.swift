@@ -10,10 +10,15 @@ package struct LimitPreview: Sendable, Codable {
         /// Such as `thresholds.requests_per_hour` or `guards.pay.quota`.
         package let rule: String
         package var instances = 0
+        /// With those that it may have hit, depending on when in the hour their requests came.
+        package var atMost = 0
         /// The key hashes of a few of them.
         package var examples: [String] = []
 
-        private enum CodingKeys: String, CodingKey { case rule, instances, examples }
+        private enum CodingKeys: String, CodingKey {
+            case rule, instances, examples
+            case atMost = "at_most"
+        }
     }
 
     /// The instances whose activity was read.
@@ -28,7 +33,9 @@ package struct LimitPreview: Sendable, Codable {
     private static let countedOutcomes =
         [ActivityCount.admitted] + [ErrorCode.rateLimited, .riskDenied, .tooNew].map(\.rawValue)
 
-    static func of(_ policy: Policy, in store: any UsageStore, since start: Date, rowLimit: Int) async throws -> Self {
+    static func of(_ policy: Policy, in store: any UsageStore, since start: Date, at now: Date, rowLimit: Int)
+        async throws -> Self
+    {
         var preview = Self()
         var position = Data()
         var rowsRead = 0
@@ -41,7 +48,7 @@ package struct LimitPreview: Sendable, Codable {
             let byInstance = Dictionary(grouping: rows, by: \.id)
             for instance in try await store.instances(withIDs: byInstance.keys.sorted { $0.hex < $1.hex }) {
                 let counts = (byInstance[instance.id] ?? []).map(\.count).filter { $0.hour + 3600 > start.unixSeconds }
-                preview.count(instance, with: counts, under: policy)
+                preview.count(instance, with: counts, under: policy, at: now)
             }
             if isLastPage { return preview }
             position = rows.last?.id.bytes ?? position
@@ -52,7 +59,7 @@ package struct LimitPreview: Sendable, Codable {
         return preview
     }
 
-    private mutating func count(_ instance: Instance, with all: [ActivityCount], under policy: Policy) {
+    private mutating func count(_ instance: Instance, with all: [ActivityCount], under policy: Policy, at now: Date) {
         let counts = all.filter { !$0.guardName.isEmpty && Self.countedOutcomes.contains($0.outcome) }
         guard !counts.isEmpty else { return }
         instances += 1
@@ -65,21 +72,20 @@ package struct LimitPreview: Sendable, Codable {
             note("thresholds.networks_per_hour", hitting: instance)
         }
         for (name, atGuard) in Dictionary(grouping: counts, by: \.guardName) {
-            if let quota = policy.guards[name]?.quota, Self.exceeds(quota, atGuard) {
-                note("guards.\(name).quota", hitting: instance)
+            if let quota = policy.guards[name]?.quota, Self.exceeds(quota, atGuard, allowing: quota.requests) {
+                let evenlySpread = quota.requests * Int((3600 + quota.seconds - 1) / quota.seconds)
+                let isSure = Self.exceeds(quota, atGuard, allowing: evenlySpread)
+                note("guards.\(name).quota", hitting: instance, isSure: isSure)
             }
-            // A request counts as made in the middle of its hour.
-            if let age = policy.guards[name]?.minimumAge,
-                instance.age(at: Date(unixSeconds: atGuard[0].hour + 1800)) < age
-            {
-                note("guards.\(name).minimum_install_age", hitting: instance)
+            let firstHour = Date(unixSeconds: atGuard[0].hour)
+            if let age = policy.guards[name]?.minimumAge, instance.age(at: firstHour) < age {
+                let isSure = instance.age(at: min(firstHour + 3600, now)) < age
+                note("guards.\(name).minimum_install_age", hitting: instance, isSure: isSure)
             }
         }
     }
 
-    /// For a period under an hour, this takes each hour's requests to be evenly spread.
-    private static func exceeds(_ quota: Quota, _ counts: [ActivityCount]) -> Bool {
-        let allowed = quota.requests * Int((3600 + quota.seconds - 1) / quota.seconds)
+    private static func exceeds(_ quota: Quota, _ counts: [ActivityCount], allowing allowed: Int) -> Bool {
         var window: QuotaWindow?
         for count in counts {
             window = quota.current(window, at: count.hour) ?? QuotaWindow(startedAt: count.hour, used: 0)
@@ -89,10 +95,11 @@ package struct LimitPreview: Sendable, Codable {
         return false
     }
 
-    private mutating func note(_ rule: String, hitting instance: Instance) {
+    private mutating func note(_ rule: String, hitting instance: Instance, isSure: Bool = true) {
         if !hits.contains(where: { $0.rule == rule }) { hits = (hits + [Hit(rule: rule)]).sorted { $0.rule < $1.rule } }
         guard let index = hits.firstIndex(where: { $0.rule == rule }) else { return }
-        hits[index].instances += 1
+        hits[index].atMost += 1
+        if isSure { hits[index].instances += 1 }
         if hits[index].examples.count < 5 { hits[index].examples.append(instance.id.keyHash) }
     }
 }

@@ -35,7 +35,7 @@ extension PolicyAdmin {
         var preview = comparison.finished()
         preview.lockOut = proposed.lockOut(in: scope)
         preview.limits = try await LimitPreview.of(
-            proposed, in: usage, since: now - Double(activeDays) * 86_400, rowLimit: sampleSize)
+            proposed, in: usage, since: now - Double(activeDays) * 86_400, at: now, rowLimit: sampleSize)
         for (name, rule) in scope.guards {
             preview.noteChange(
                 ofGuard: name, from: snapshot.policy.enforcement(of: name, rule),

@@ -48,8 +48,10 @@ package final class AdmissionPipeline: Sendable {
         let sender = try await request.authenticate(stored, context)
         if Request.yieldsBetweenSteps { await Task.yield() }
         // 4. Revoked, leaked, or no longer accepted.
-        if !Request.isDated, stored?.revokedAt != nil, let counter = (sender.credential as? Assertion)?.counter {
-            await writer.spend(counter: counter, ofRevoked: sender.id)
+        if !Request.isDated, let stored, stored.revokedAt != nil,
+            let counter = (sender.credential as? Assertion)?.counter
+        {
+            try await writer.spend(counter: counter, ofRevoked: stored)
         }
         let active = try requireActive(sender, claimedAs: subject, context)
         // 5. The route's own conditions.

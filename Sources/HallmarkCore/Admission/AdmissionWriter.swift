@@ -21,9 +21,7 @@ struct AdmissionWriter: Sendable {
     func write(_ admission: Admission, for id: InstanceID, _ context: RequestContext) async throws -> (
         Instance, PolicyResult
     )? {
-        guard rates.isWithinLimit(id, at: clock()) else {
-            throw Problem.rateLimited("This instance has sent too many signed requests. Try again shortly.")
-        }
+        try requireWithinRate(id)
         var write = AdmissionWrite(admission, of: id, at: context.now, under: context.policy)
         write.accountHash = try admission.account.flatMap(context.config.keyring.account)?.hash
         write.limits = context.limits
@@ -33,11 +31,18 @@ struct AdmissionWriter: Sendable {
         return written
     }
 
-    /// The request is refused whether or not this is stored.
-    func spend(counter: UInt32, ofRevoked id: InstanceID) async {
-        guard rates.isWithinLimit(id, at: clock()) else { return }
-        rates.charge(1, to: id, at: clock())
-        try? await store.spendCounters(upTo: counter, ofRevoked: id)
+    /// Undoing the revocation spends every counter up to the highest.
+    func spend(counter: UInt32, ofRevoked instance: Instance) async throws {
+        guard counter > instance.counters.highest else { return }
+        try requireWithinRate(instance.id)
+        try await store.spendCounters(upTo: counter, ofRevoked: instance.id)
+        rates.charge(1, to: instance.id, at: clock())
+    }
+
+    private func requireWithinRate(_ id: InstanceID) throws {
+        guard rates.isWithinLimit(id, at: clock()) else {
+            throw Problem.rateLimited("This instance has sent too many signed requests. Try again shortly.")
+        }
     }
 
     private func send(_ write: AdmissionWrite) async throws -> (Instance, PolicyResult)? {

@@ -9,7 +9,7 @@ package final class GuardService: Sendable {
     private let pipeline: AdmissionPipeline
     private let config: ConfigCache
     private let usage: UsageRecorder
-    private let bans: any AdminStore
+    private let bans: BanCache
 
     package init(
         resolver: GuardResolver, decider: Decider, pipeline: AdmissionPipeline, config: ConfigCache,
@@ -20,7 +20,7 @@ package final class GuardService: Sendable {
         self.pipeline = pipeline
         self.config = config
         self.usage = usage
-        self.bans = bans
+        self.bans = BanCache(store: bans)
     }
 
     /// Answers a backend, which always gets the true verdict.
@@ -98,9 +98,8 @@ package final class GuardService: Sendable {
 
     /// A request that ties its instance has been checked by the store, and a banned account's instances are revoked.
     private func requireNotBanned(_ name: String?, _ context: RequestContext) async throws {
-        guard !context.isInOutageGrace else { return }
-        guard let account = try name.flatMap(context.config.keyring.account) else { return }
-        guard try await bans.banTime(ofAccount: account.hash) == nil else { throw Problem.revoked }
+        guard let name, !context.isInOutageGrace else { return }
+        if try await bans.isBanned(name, under: context.config) { throw Problem.revoked }
     }
 
     private func guardUse(of name: String, mayObserve: Bool) -> DecisionEvent.GuardUse? {

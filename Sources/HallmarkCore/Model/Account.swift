@@ -17,6 +17,15 @@ package struct Account: Sendable {
 
     /// How the audit trail names the account.
     package var label: String { "account \(hash.prefix(8).hex)" }
+
+    /// Puts the label in place of the name, wherever that is a whole word. An account may be called `11`.
+    package func hidingName(in text: String) -> String {
+        guard !text.contains(label) else { return text }
+        let word = NSRegularExpression.escapedPattern(for: name)
+        return text.replacingOccurrences(
+            of: #"(?<![^\s"'“‘(<\[,;=])\#(word)(?=(['’]s)?["'”’)>\].:!?]*([\s,;]|$))"#, with: label,
+            options: .regularExpression)
+    }
 }
 
 /// What the store has read about the account that an admission ties or vouches for.

@@ -32,12 +32,15 @@ package protocol UsageStore: Sendable {
 package struct NetworkUse: Sendable, Equatable {
     package let network: Network
     package let requests: Int
+    /// How many of those were refused.
+    package let refused: Int
     package let firstHour: Date
     package let lastHour: Date
 
-    package init(network: Network, requests: Int, firstHour: Date, lastHour: Date) {
+    package init(network: Network, requests: Int, refused: Int, firstHour: Date, lastHour: Date) {
         self.network = network
         self.requests = requests
+        self.refused = refused
         self.firstHour = firstHour
         self.lastHour = lastHour
     }

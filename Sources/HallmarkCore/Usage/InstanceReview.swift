@@ -11,7 +11,7 @@ package struct InstanceReview: Sendable {
         package var activity: [ActivityCount] = []
         package var timeline: [TimelineEntry] = []
         package var webhooks: [WebhookMessage] = []
-        /// Whether the instance has just passed a limit, which every replica's cache must learn.
+        /// Whether the instance has just passed a limit or a quarter of a quota, which every replica's cache must learn.
         package var mustLog = false
         /// Whether its findings may have changed. Most use changes none, and the store then spares itself the row.
         package var needsFindings = true
@@ -47,9 +47,9 @@ package struct InstanceReview: Sendable {
             usage.storedGrants += changes.timeline.count
         }
         let passed = Self.countPassed(limits, by: usage)
-        let usesUpQuota = addQuotaUses(of: use, to: &usage)
+        let usesQuarterOfQuota = addQuotaUses(of: use, to: &usage)
         changes.state.usage = usage
-        changes.mustLog = passed > passedBefore || usesUpQuota
+        changes.mustLog = passed > passedBefore || usesQuarterOfQuota
         changes.needsFindings = passed > 0 || !use.grants.isEmpty || !state.findings.isEmpty
         return changes
     }
@@ -81,17 +81,20 @@ package struct InstanceReview: Sendable {
         return changes.state != instance.state
     }
 
-    /// Returns whether that used a quota up.
+    /// Returns whether that used up another quarter of a quota. Telling the replicas of every use would empty their caches.
     private func addQuotaUses(of use: RecentUse, to usage: inout Usage) -> Bool {
-        var usesUp = false
-        for (name, count) in use.quotaUses {
+        var usesQuarter = false
+        for (name, added) in use.quotaUses {
             guard let quota = config.policy.guards[name]?.quota else { continue }
-            let before = quota.current(usage.quotas[name], at: now.unixSeconds)
-            let after = QuotaWindow(startedAt: before?.startedAt ?? use.startedAt, used: (before?.used ?? 0) + count)
-            usage.quotas[name] = after
-            if after.used >= quota.requests, before?.used ?? 0 < quota.requests { usesUp = true }
+            guard quota.current(added, at: now.unixSeconds) != nil else { continue }
+            let before =
+                quota.current(usage.quotas[name], at: now.unixSeconds)
+                ?? QuotaWindow(startedAt: added.startedAt, used: 0)
+            let used = before.used + added.used
+            usage.quotas[name] = QuotaWindow(startedAt: before.startedAt, used: used)
+            if 4 * used / quota.requests > 4 * before.used / quota.requests { usesQuarter = true }
         }
-        return usesUp
+        return usesQuarter
     }
 
     private func forgetEndedPeriods(in usage: inout Usage) {

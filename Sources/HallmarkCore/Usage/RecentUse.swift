@@ -8,8 +8,9 @@ package struct RecentUse: Sendable {
     let startedAt: Int64
     private(set) var counts: [ActivityCount] = []
     private(set) var grants: [TimelineEntry] = []
-    /// The token-level requests that count toward each guard's quota. Signed requests count as they commit.
-    var quotaUses: [String: Int] = [:]
+    /// The token-level requests that count toward each guard's quota, in its latest period. Signed requests count as they
+    /// commit.
+    var quotaUses: [String: QuotaWindow] = [:]
 
     /// Past this many rows, further networks are counted as unknown.
     private static let countLimit = 2 * Usage.networkLimit

@@ -50,10 +50,12 @@ package final class UsageRecorder: Sendable {
         try state.withLock { state in
             let known = [state.quotas[key], instance.state.usage.quotas[limits.guardName]]
             let fullest = known.compactMap { quota.current($0, at: now.unixSeconds) }.max { $0.used < $1.used }
-            state.quotas.insert(try quota.taking(from: fullest, at: now), for: key)
+            let taken = try quota.taking(from: fullest, at: now)
+            state.quotas.insert(taken, for: key)
             guard state.rows < Self.rowLimit else { return }
+            let unstored = quota.current(state.uses[instance.id]?.quotaUses[limits.guardName], at: now.unixSeconds)
             state.uses[instance.id, default: RecentUse(appID: instance.enrolment.appID, at: now)]
-                .quotaUses[limits.guardName, default: 0] += 1
+                .quotaUses[limits.guardName] = QuotaWindow(startedAt: taken.startedAt, used: (unstored?.used ?? 0) + 1)
         }
     }
 

@@ -103,6 +103,8 @@ extension AdminRoutes {
         search.enrolledBefore = try call.time("enrolled_before") ?? search.enrolledBefore
         search.seenAfter = try call.time("seen_after") ?? search.seenAfter
         search.seenBefore = try call.time("seen_before") ?? search.seenBefore
+        search.revokedAfter = try call.time("revoked_after")
+        search.revokedBefore = try call.time("revoked_before")
         return search
     }
 

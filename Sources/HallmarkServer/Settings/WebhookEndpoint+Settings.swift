@@ -35,6 +35,7 @@ extension WebhookEndpoint {
                         "\(value.place): cannot read \(path.printable) as text. Check its path and permissions.")
                 }
                 let words = text.split(whereSeparator: \.isWhitespace).map { JSONValue.string(String($0)) }
+                guard !words.isEmpty else { throw SettingError("\(value.place): \(path.printable) is empty.") }
                 secrets += try Self.secrets(
                     in: SettingValue(.list(words), place: "The text in \(value.place)", source: value.source))
             default: throw value.isUnknown(name, among: ["url", "secret", "secret_file"])

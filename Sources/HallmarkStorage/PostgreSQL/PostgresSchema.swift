@@ -91,8 +91,9 @@ enum PostgresSchema {
             revoked_by_ban bigint NOT NULL, certified_system text, enrolled_os_version text,
             usage_started_at bigint NOT NULL, requests bigint NOT NULL, networks text NOT NULL,
             refused_networks text NOT NULL, stored_grants bigint NOT NULL, stored_findings bigint NOT NULL,
-            quotas text NOT NULL, findings text NOT NULL, severity bigint NOT NULL
+            quotas text NOT NULL, findings text NOT NULL, severity bigint NOT NULL, vouched_account text
         ) WITH (fillfactor = 80);
+        CREATE INDEX vouched_by_account ON instance_states (vouched_account) WHERE vouched_account IS NOT NULL;
         CREATE INDEX flagged_by_id ON instance_states (instance_id, findings) WHERE severity > 0;
         CREATE INDEX flagged_by_severity ON instance_states (severity, instance_id) WHERE severity > 0;
 

@@ -26,27 +26,28 @@ extension SQLConnection {
     }
 
     func replaceName(of account: Account, inReasonsAbout subject: String) throws {
-        try send(
-            """
-            UPDATE audit_reasons SET reason = replace(reason, ?, ?)
-            WHERE number IN (SELECT number FROM audit_trail WHERE subject = ?) AND reason NOT LIKE ?
-            """, [account.name, account.label, subject, "%\(account.label)%"])
+        let reasons: [(number: Int, text: String)] = try all(
+            "SELECT number, reason FROM audit_reasons JOIN audit_trail USING (number) WHERE subject = ?", [subject]
+        ) { try ($0.next(), $0.next()) }
+        for (number, text) in reasons {
+            try send("UPDATE audit_reasons SET reason = ? WHERE number = ?", [account.hidingName(in: text), number])
+        }
     }
 
     /// The previous release deletes and unties instances, and knows nothing of the other tables.
     func deleteOrphanedUsage() throws {
         try send("DELETE FROM instance_states WHERE NOT EXISTS (SELECT 1 FROM instances WHERE id = instance_id)", [])
+        try send(
+            """
+            UPDATE instance_states SET vouched_at = NULL, vouched_account = NULL WHERE vouched_account IS NOT NULL
+                AND NOT EXISTS (SELECT 1 FROM instances WHERE id = instance_id AND account = vouched_account)
+            """, [])
         try send("DELETE FROM activity WHERE NOT EXISTS (SELECT 1 FROM instances WHERE id = instance_id)", [])
         try send("DELETE FROM timeline WHERE NOT EXISTS (SELECT 1 FROM instances WHERE id = instance_id)", [])
     }
 
     private func vouchedInstances(of name: String) throws -> [InstanceID] {
-        try all(
-            """
-            SELECT id FROM instances JOIN instance_states ON instance_id = id
-            WHERE account = ? AND vouched_at >= enrolled_at LIMIT ?
-            """, [name, Account.countLimit]
-        ) { try $0.next() }
+        try all(InstanceRow.selectVouchedIDs, [name]) { try $0.next() }
     }
 }
 

@@ -50,7 +50,9 @@ extension SQLConnection {
         guard try change("UPDATE instances SET account = NULL WHERE id = ? AND account IS NOT NULL", [id]) else {
             return false
         }
-        try send("UPDATE instance_states SET vouched_at = NULL, revoked_by_ban = 0 WHERE instance_id = ?", [id])
+        try send(
+            "UPDATE instance_states SET vouched_at = NULL, vouched_account = NULL, revoked_by_ban = 0 WHERE instance_id = ?",
+            [id])
         try logChanges(to: [id] + others, at: time)
         return true
     }

@@ -108,15 +108,22 @@ extension SQLConnection {
         try send("DELETE FROM tombstones WHERE id = ?", [instance.id])
         try storePlatform(of: instance)
         if instance.state != InstanceState() { try store(instance.state, of: instance.id) }
+        if instance.isAccountVouched { try storeVouchedAccount(of: instance) }
     }
 
     func update(_ instance: Instance, from stored: Instance?) throws {
         try send(InstanceRow.update, InstanceRow.updateValues(of: instance))
         if instance.enrolment.attributes != stored?.enrolment.attributes { try storePlatform(of: instance) }
         if instance.state != stored?.state { try store(instance.state, of: instance.id) }
+        if instance.isAccountVouched, stored?.isAccountVouched != true { try storeVouchedAccount(of: instance) }
         // The account has its own statement, because an update that names an indexed column always rewrites the index.
         guard instance.account != stored?.account else { return }
         try send("UPDATE instances SET account = ? WHERE id = ?", [instance.account, instance.id])
+    }
+
+    private func storeVouchedAccount(of instance: Instance) throws {
+        try send(
+            "UPDATE instance_states SET vouched_account = ? WHERE instance_id = ?", [instance.account, instance.id])
     }
 
     private func storePlatform(of instance: Instance) throws {

@@ -12,13 +12,16 @@ extension SQLConnection {
     }
 
     /// Uses the best index that the search allows. The caller applies the other filters.
+    ///
+    /// Only a request that passed puts an instance on a network, because anyone can send a victim's expired token.
     func candidates(for search: InstanceSearch, after start: Data, before end: Data, limit: Int) throws -> [InstanceID]
     {
         if let account = search.account {
             return try ids(
                 """
                 SELECT id FROM instances WHERE account = ? AND id > ? AND id < ?
-                    AND (CAST(? AS bigint) = 0 OR EXISTS (SELECT 1 FROM activity WHERE network = ? AND instance_id = id))
+                    AND (CAST(? AS bigint) = 0 OR EXISTS (
+                        SELECT 1 FROM activity WHERE network = ? AND instance_id = id AND outcome IN ('valid', 'granted')))
                 ORDER BY id LIMIT ?
                 """, [account, start, end, search.network ?? .unknown, search.network ?? .unknown, limit])
         }
@@ -26,6 +29,7 @@ extension SQLConnection {
             return try ids(
                 """
                 SELECT DISTINCT instance_id FROM activity WHERE network = ? AND instance_id > ? AND instance_id < ?
+                    AND outcome IN ('valid', 'granted')
                 ORDER BY instance_id LIMIT ?
                 """, [network, start, end, limit])
         }
@@ -58,15 +62,24 @@ extension SQLConnection {
             SELECT id FROM instances WHERE id > ? AND id < ?
                 AND enrolled_at >= ? AND enrolled_at < ? AND last_seen_at >= ? AND last_seen_at < ?
                 AND (? = 0 OR revoked_at IS NOT NULL) AND (? = 0 OR (app_id LIKE 'android:%') = (? = 1))
-                AND (? = '' OR lower(model) = lower(?))
-                AND (? = '' OR substr(os_version, 1, ?) = ?) AND (? = '' OR substr(app_version, 1, ?) = ?)
+                AND (? = '' OR lower(model) = lower(?) OR app_id LIKE 'android:%'
+                    AND lower((SELECT attributes FROM instance_platforms WHERE instance_id = id)) LIKE lower(?))
+                AND (? = '' OR substr(os_version, 1, ?) = ? OR app_id LIKE 'android:%'
+                    AND (SELECT attributes FROM instance_platforms WHERE instance_id = id) LIKE ?)
+                AND (? = '' OR substr(app_version, 1, ?) = ?)
             ORDER BY id LIMIT ?
             """,
             [
                 start, end, search.enrolledAfter, search.enrolledBefore, search.seenAfter, search.seenBefore,
-                search.status == .revoked, search.platform != nil, search.platform == .android, model, model,
-                os, os.unicodeScalars.count, os, app, app.unicodeScalars.count, app, limit,
+                search.findsOnlyRevoked, search.platform != nil, search.platform == .android, model, model,
+                certified("model", model), os, os.unicodeScalars.count, os, certified("os_version", os), app,
+                app.unicodeScalars.count, app, limit,
             ])
+    }
+
+    /// A pattern for Android's facts, which are JSON.
+    private func certified(_ field: String, _ start: String) -> String {
+        "%\"\(field)\":\"\(start.prefix { !"\\\"/".contains($0) })%"
     }
 
     private func ids(_ sql: SQL, _ values: [any SQLConvertible]) throws -> [InstanceID] {

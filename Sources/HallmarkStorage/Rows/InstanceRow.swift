@@ -25,19 +25,16 @@ struct InstanceRow {
     /// The columns that an admission changes, except the account.
     private static let updated = columns(from: .highest_counter, through: .granted_at)
 
-    /// The previous release leaves the state behind when it deletes an instance. If that key enrols again, the state is
-    /// older than the enrolment, and vouches for nothing.
     private static let accountInstances = """
-        CASE WHEN vouched_at >= enrolled_at THEN (SELECT count(*) FROM (
-            SELECT 1 FROM instances AS other JOIN instance_states AS state ON state.instance_id = other.id
-            WHERE other.account = instances.account AND state.vouched_at >= other.enrolled_at LIMIT \(Account.countLimit)
-        ) AS vouched) ELSE 0 END
+        CASE WHEN vouched_at >= enrolled_at THEN (SELECT count(*) FROM (\(vouchedIDs(of: "instances.account"))) AS vouched)
+        ELSE 0 END
         """
     private static let afterColumns = Column.allCases.count
 
     static let selectByID = select(where: "id = ?")
     static let selectPage = select(where: "id > ? ORDER BY id LIMIT ?")
     static let selectPageOfAccount = select(where: "account = ? AND id > ? ORDER BY id LIMIT ?")
+    static let selectVouchedIDs = SQL(builtOnce: vouchedIDs(of: "?"))
     static let insert = SQL(
         builtOnce: "INSERT INTO instances (\(list(inserted))) VALUES \(SQL.placeholders(count: inserted.count))")
     static let update = SQL(builtOnce: "UPDATE instances SET \(list(updated, suffix: " = ?")) WHERE id = ?")
@@ -56,6 +53,19 @@ struct InstanceRow {
 
     private static func list(_ columns: [Column], suffix: String = "") -> String {
         columns.map { $0.stringValue + suffix }.joined(separator: ", ")
+    }
+
+    /// This starts from `vouched_account`, because any number of installs can claim an account.
+    ///
+    /// The previous release leaves the state behind when it deletes or unties an instance. So a state counts only if the
+    /// instance still has that account, and has not enrolled again since.
+    private static func vouchedIDs(of account: String) -> String {
+        """
+        SELECT state.instance_id FROM instance_states AS state WHERE state.vouched_account = \(account)
+            AND state.vouched_account = (SELECT other.account FROM instances AS other
+                WHERE other.id = state.instance_id AND other.enrolled_at <= state.vouched_at)
+        LIMIT \(Account.countLimit)
+        """
     }
 
     private static func select(where condition: String) -> SQL {

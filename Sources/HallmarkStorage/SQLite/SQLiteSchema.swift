@@ -233,8 +233,10 @@ enum SQLiteSchema {
             stored_findings INTEGER NOT NULL,
             quotas TEXT NOT NULL,
             findings TEXT NOT NULL,
-            severity INTEGER NOT NULL
+            severity INTEGER NOT NULL,
+            vouched_account TEXT
         ) STRICT, WITHOUT ROWID;
+        CREATE INDEX vouched_by_account ON instance_states (vouched_account) WHERE vouched_account IS NOT NULL;
         CREATE INDEX flagged_by_id ON instance_states (instance_id, findings) WHERE severity > 0;
         CREATE INDEX flagged_by_severity ON instance_states (severity, instance_id) WHERE severity > 0;
 

@@ -32,7 +32,10 @@ extension PolicyEvaluator {
             // The OS's name is stored only for a key that this release enrolled.
             checkAppleSystem(
                 SystemName.reportedByApple(certifiedSystem ?? device?.os), attributes.certifiedOSVersion ?? "0",
-                model: device?.model ?? "", basis: " The version in Apple's certificate counts, and not the app's word."
+                model: device?.model ?? "",
+                basis: attributes.certifiedOSVersion == nil
+                    ? " No certified version is on record for this key, so the app must attest a new one."
+                    : " The version in Apple's certificate counts, and not the app's word."
             )
         } else if let device {
             checkAppleSystem(SystemName.reportedByApple(device.os), device.osVersion, model: device.model)
