@@ -18,12 +18,9 @@ install -D -m 644 -t "$root/lib/systemd/system" deploy/hallmark.service
 install -D -m 644 -t "$root/etc/hallmark" deploy/hallmark.json5
 manual=$root/usr/share/doc/hallmark
 mkdir -p "$manual"
-cp -R README.md docs examples deploy "$manual"
-{
-    echo "Hallmark has no licence yet. docs/dependencies.md lists what this program holds and loads."
-    echo "It holds Swift's runtime and Foundation, under this licence:"
-    cat "$(swift -print-target-info | grep -oP '"runtimeResourcePath": "\K[^"]+')/../../share/swift/LICENSE.txt"
-} >"$manual/copyright"
+# deploy/.env holds the secrets of anyone who has used the Compose file in this checkout.
+tar --create --exclude .env README.md docs examples deploy | tar --extract --no-same-permissions --directory "$manual"
+scripts/copyright.sh >"$manual/copyright"
 install -D -t "$root/DEBIAN" deploy/debian/*
 echo /etc/hallmark/hallmark.json5 >"$root/DEBIAN/conffiles"
 
