@@ -116,7 +116,7 @@ def test_the_pods_own_fields_are_passed_on() -> None:
     assert (release.pod["spec"]["volumes"][-1], release.container["volumeMounts"][-1]) == (volume, mount)
 
 
-@pytest.mark.parametrize("text", ["true", "null", "1e3", "0123"])
+@pytest.mark.parametrize("text", ["true", "null", "1.5", "0123"])
 def test_a_name_that_looks_like_another_type_stays_text(text: str) -> None:
     release = Release(
         name=text,
