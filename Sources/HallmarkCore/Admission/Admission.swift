@@ -3,7 +3,7 @@ package import HallmarkVerifier
 import HallmarkWire
 
 /// What an authorized request asks the store to record. An `account` ties the instance to it, or must match.
-package enum Admission: Sendable {
+package indirect enum Admission: Sendable {
     /// A new key that also gets a token.
     case register(Attestation, Renewal, account: String?)
     /// A new key from a backend's own protocol.

@@ -15,7 +15,10 @@ struct RandomEvictionCache<Key: Hashable, Value> {
     subscript(key: Key) -> Value? { indexes[key].map { entries[$0].value } }
 
     mutating func insert(_ value: Value, for key: Key) {
-        remove(key)
+        if let index = indexes[key] {
+            entries[index].value = value
+            return
+        }
         // Growing by doubling would hold two copies for a moment. Unused pages cost nothing.
         entries.reserveCapacity(capacity)
         if entries.count >= capacity { remove(randomKey()) }

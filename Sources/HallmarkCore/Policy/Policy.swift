@@ -2,8 +2,8 @@ import Foundation
 import HallmarkCrypto
 import HallmarkWire
 
-/// A parsed policy: the rules that operators change while the service runs.
-package struct Policy: Sendable {
+/// A parsed policy: the rules that operators change while the service runs. It is a class because it is large.
+package final class Policy: Sendable {
     /// The rules for one app, or for any app with no section of its own.
     struct Section: Sendable {
         /// Each key is a ``SystemName``.
@@ -31,16 +31,29 @@ package struct Policy: Sendable {
         var instancesPerAccount = 10
     }
 
-    var shared = Section()
+    let shared: Section
     /// The shared rules, without those on versions that name no OS. Those mean Apple's apps.
-    var sharedByAndroid = Section()
-    var apps: [String: Section] = [:]
-    var guards: [String: GuardPolicy] = [:]
+    let sharedByAndroid: Section
+    let apps: [String: Section]
+    let guards: [String: GuardPolicy]
     /// The reason why each key is listed, by the key's hash.
-    var leakedKeys: [Data: String] = [:]
+    let leakedKeys: [Data: String]
 
     /// The defaults.
-    package init() {}
+    package convenience init() {
+        self.init(shared: Section(), sharedByAndroid: Section(), apps: [:], guards: [:], leakedKeys: [:])
+    }
+
+    init(
+        shared: Section, sharedByAndroid: Section, apps: [String: Section], guards: [String: GuardPolicy],
+        leakedKeys: [Data: String]
+    ) {
+        self.shared = shared
+        self.sharedByAndroid = sharedByAndroid
+        self.apps = apps
+        self.guards = guards
+        self.leakedKeys = leakedKeys
+    }
 
     /// Without a `platform`, the app's ID gives it.
     func section(for appID: String?, on platform: Platform? = nil) -> Section {
@@ -57,7 +70,7 @@ package struct Policy: Sendable {
     package func leak(in enrolment: Enrolment) -> String? {
         for hash in enrolment.chainKeyHashes { if let reason = leakedKeys[hash] { return reason } }
         guard case .android(let attributes) = enrolment.attributes else { return nil }
-        return attributes.facts.laterChain?.keyHashes.lazy.compactMap { leakedKeys[$0] }.first
+        return attributes.facts.laterChain?.keyHashes.compactMap { leakedKeys[$0] }.first
     }
 
     package func requireNotLeaked(_ enrolment: Enrolment) throws {

@@ -24,16 +24,16 @@ final class SQLiteDatabase: Database {
         try connection.execute(script: "PRAGMA synchronous = FULL; PRAGMA fullfsync = ON")
         // Writes wait for checkpoints. A tenth as many would save a tenth of the CPU, but make p99 four times longer.
         try connection.execute(script: "PRAGMA wal_autocheckpoint = 1000")
-        // 16 MB holds the upper B-tree levels of millions of rows. Readers get none, since each commit empties their caches.
-        try connection.execute(script: "PRAGMA cache_size = -16000")
+        // 8 MB holds the upper B-tree levels of a million rows.
+        try connection.execute(script: "PRAGMA cache_size = -8000")
         // Debian's build does this by default, and Apple's does not.
         try connection.execute(script: "PRAGMA secure_delete = ON")
         try SQLiteSchema.migrate(connection)
         let writer = Locked(connection)
         self.writer = writer
-        lookups = try (0..<Self.lookupCount).map { _ in Locked(try SQLiteConnection(path: path)) }
+        lookups = try (0..<Self.lookupCount).map { _ in try Self.makeReader(of: path) }
         scanners = WorkerPool(
-            try (0..<Self.scannerCount).map { _ in Scanner(connection: Locked(try SQLiteConnection(path: path))) },
+            try (0..<Self.scannerCount).map { _ in Scanner(connection: try Self.makeReader(of: path)) },
             overload: StoreError("too many requests are waiting for the database"))
         committer = GroupCommitter(on: writeQueue) { batch in
             let outcomes = try writer.withLock { connection in
@@ -88,6 +88,13 @@ final class SQLiteDatabase: Database {
                 caller.resume(with: Result { try self.writer.withLock { try body($0) } })
             }
         }
+    }
+
+    private static func makeReader(of path: String) throws -> Locked<SQLiteConnection> {
+        let connection = try SQLiteConnection(path: path)
+        // Each commit empties a reader's cache, so a large one would only take memory.
+        try connection.execute(script: "PRAGMA cache_size = -256")
+        return Locked(connection)
     }
 
     /// SQLite does not wait for the lock that this needs, so two processes that make the file together must retry.

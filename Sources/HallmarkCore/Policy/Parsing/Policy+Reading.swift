@@ -15,32 +15,37 @@ extension Policy {
     }
 
     /// Any fault refuses the whole document.
-    package init(parsing source: Data) throws {
-        self.init()
+    package convenience init(parsing source: Data) throws {
         let fields = try PolicyValue(json: Self.document(in: source), place: "")
             .fields(among: Self.sectionFields + AndroidRules.fields + ["guards", "leaked_keys", "apps"])
+        var shared = Section()
         try shared.apply(fields, for: nil)
-        sharedByAndroid = shared
+        var sharedByAndroid = shared
         sharedByAndroid.minimumAppVersion = nil
         sharedByAndroid.sdk.overrides = []
+        var guards: [String: GuardPolicy] = [:]
         for (name, value) in try fields["guards"]?.entries() ?? [] {
             guards[name] = try GuardPolicy(value)
         }
-        for item in try fields["leaked_keys"]?.items(atMost: Self.listLimit) ?? [] { try addLeakedKey(item) }
+        let leakedKeys = try (fields["leaked_keys"]?.items(atMost: Self.listLimit) ?? []).map(Self.leakedKey)
+        var apps: [String: Section] = [:]
         for (appID, value) in try fields["apps"]?.entries() ?? [] {
             let platform = Platform(appID: appID)
             let names = Self.sectionFields + (platform == .android ? AndroidRules.fields : [])
-            var section = section(for: nil, on: platform)
+            var section = platform == .android ? sharedByAndroid : shared
             try section.apply(value.fields(among: names), for: platform)
             apps[appID] = section
         }
+        self.init(
+            shared: shared, sharedByAndroid: sharedByAndroid, apps: apps, guards: guards,
+            leakedKeys: Dictionary(leakedKeys) { _, last in last })
     }
 
-    private mutating func addLeakedKey(_ item: PolicyValue) throws {
+    private static func leakedKey(in item: PolicyValue) throws -> (hash: Data, reason: String) {
         let fields = try item.fields(among: ["sha256", "reason"])
         guard let hash = fields["sha256"] else { throw item.fault("needs a sha256.") }
         let bytes = try hash.sha256(of: "a SubjectPublicKeyInfo")
-        leakedKeys[bytes] = try fields["reason"]?.text(atMost: 1024) ?? "no reason is given"
+        return (bytes, try fields["reason"]?.text(atMost: 1024) ?? "no reason is given")
     }
 }
 
