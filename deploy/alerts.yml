@@ -14,6 +14,11 @@ groups:
         labels: { severity: page }
         annotations: { summary: A replica cannot use the database. }
 
+      - alert: HallmarkDatabaseRestored
+        expr: time() - max(hallmark_last_restore_timestamp_seconds > 0) < 3600
+        labels: { severity: page }
+        annotations: { summary: "The database was restored, or a failover may have lost commits. Revocations may be lost." }
+
       - alert: HallmarkInOutageGrace
         expr: delta(hallmark_outage_grace_checks[2m]) > 0
         labels: { severity: page }

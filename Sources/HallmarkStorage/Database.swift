@@ -84,7 +84,7 @@ struct Lock: Hashable {
 /// A write that a request waits for, and that may share its commit with others.
 enum SharedWrite: Sendable {
     case admit(AdmissionWrite)
-    case spend(Data, until: Date)
+    case spend(Data, until: Date, generation: Int?)
     case note(RecordedRefusal, of: InstanceID)
 
     enum Outcome: Sendable {
@@ -92,6 +92,8 @@ enum SharedWrite: Sendable {
         case changed(Bool)
         /// The record that would show this request to be a replay may have been deleted.
         case beyondReplayHorizon
+        /// The request was checked before a restore was declared, so it may be a replay.
+        case otherGeneration
     }
 }
 

@@ -11,6 +11,8 @@ package struct DatabaseInfo: Sendable {
     /// The policy in force, as it was written.
     package let policySource: String?
     package let statusList: StatusListRecord?
+    /// Whether the server withholds what the service needs to notice a failover that lost commits.
+    package private(set) var hidesFailovers = false
 
     package init?(path: String) throws {
         let connection = try SQLiteConnection(path: path)
@@ -34,6 +36,7 @@ package struct DatabaseInfo: Sendable {
         needsMigration = version < PostgresSchema.migrations.count
         policySource = try connection.newestPolicySource()
         statusList = version < 3 ? nil : try connection.statusListRecord()
+        hidesFailovers = try connection.readTimeline() == nil
         lastWrite = try connection.lastWrite()
     }
 }

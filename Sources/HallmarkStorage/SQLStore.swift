@@ -52,8 +52,12 @@ package final class SQLStore: Store {
         return outcome
     }
 
-    package func spend(_ digest: Data, until time: Date) async throws -> Bool {
-        if case .changed(true) = try await submit(.spend(digest, until: time)) { true } else { false }
+    package func spend(_ digest: Data, until time: Date, generation: Int?) async throws -> Bool {
+        if case .changed(true) = try await submit(.spend(digest, until: time, generation: generation)) {
+            true
+        } else {
+            false
+        }
     }
 
     package func sharedTime() async throws -> SharedTime? { try await database.read { try $0.sharedTime() } }
@@ -108,13 +112,14 @@ package final class SQLStore: Store {
         // This reads no instance, but it waits like any request if their table is locked.
         try await database.lookUp { _ = try $0.run("SELECT 1 FROM deployment, instances LIMIT 0", []) }
         guard hasFailedToCommit.withLock({ $0 }) else { return }
-        _ = try await database.submit(.spend(randomBytes(32), until: Date(unixSeconds: 0)))
+        _ = try await database.submit(.spend(randomBytes(32), until: Date(unixSeconds: 0), generation: nil))
         hasFailedToCommit.withLock { $0 = false }
     }
 
     private func submit(_ write: SharedWrite) async throws -> SharedWrite.Outcome {
         let outcome = try await recordingFailure { try await database.submit(write) }
         if case .beyondReplayHorizon = outcome { throw StoreError.clockIsBehind }
+        if case .otherGeneration = outcome { throw StoreError.restoredMeanwhile }
         return outcome
     }
 

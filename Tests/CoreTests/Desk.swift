@@ -82,7 +82,7 @@ extension Harness {
     /// Does what the background jobs do within seconds.
     func settle() async throws {
         var job = service.makeUsageJob()
-        try await job.storeCounts()
+        try await job.storeDueCounts()
         for _ in 0..<2 { try await job.reviewFindings() }
     }
 

@@ -22,6 +22,7 @@ tests:
       - { series: hallmark_outage_grace_checks, values: 0x180 100+100x120 }
       - { series: hallmark_status_list_age_seconds, values: 248400+60x300 }
       - { series: hallmark_status_list_entries, values: 1700x300 }
+      - { series: hallmark_last_restore_timestamp_seconds, values: 0x180 10860x120 }
       - { series: hallmark_clock_offset_seconds, values: 0x180 7200x120 }
       - { series: 'hallmark_device_events_total{stage="attest", outcome="succeeded", os="iOS 26"}', values: 0+100x300 }
       - { series: 'hallmark_device_events_total{stage="attest", outcome="failed", os="iOS 26"}', values: 0+1x180 200+90x120 }
@@ -31,7 +32,7 @@ tests:
       - { expr: 'count(count_over_time(ALERTS[3h]))', eval_time: 3h, exp_samples: [] }
       - expr: count(count by (alertname) (count_over_time(ALERTS{alertstate="firing"}[2h])))
         eval_time: 5h
-        exp_samples: [{ value: 13 }]
+        exp_samples: [{ value: 14 }]
 
   # A target that has left service discovery has no series at all.
   - interval: 1m

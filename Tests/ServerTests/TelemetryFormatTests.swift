@@ -160,6 +160,8 @@ struct TelemetryFormatTests {
         hallmark_outage_grace_checks 0
         # TYPE hallmark_uncounted_requests gauge
         hallmark_uncounted_requests 0
+        # TYPE hallmark_last_restore_timestamp_seconds gauge
+        hallmark_last_restore_timestamp_seconds 0
         # TYPE hallmark_lost_log_lines gauge
         hallmark_lost_log_lines 0
         # TYPE hallmark_database_silence_seconds gauge

@@ -25,6 +25,7 @@ struct AdmissionWriter: Sendable {
         var write = AdmissionWrite(admission, of: id, at: context.now, under: context.policy)
         write.accountHash = try admission.account.flatMap(context.config.keyring.account)?.hash
         write.limits = context.limits
+        write.generation = context.config.generation
         let written = try await send(write)
         // The limit is charged only after a commit, so that forged or replayed requests cannot exhaust it.
         rates.charge(1, to: id, at: clock())
@@ -47,7 +48,8 @@ struct AdmissionWriter: Sendable {
 
     private func send(_ write: AdmissionWrite) async throws -> (Instance, PolicyResult)? {
         if case .proof(let proof, account: nil) = write.admission, write.limits == nil {
-            guard try await store.spend(proof.id, until: proof.expiresAt) else { throw write.admission.replayRefusal }
+            let isFirstUse = try await store.spend(proof.id, until: proof.expiresAt, generation: write.generation)
+            guard isFirstUse else { throw write.admission.replayRefusal }
             return nil
         }
         switch try await store.admit(write) {

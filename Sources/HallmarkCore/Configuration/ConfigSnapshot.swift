@@ -29,6 +29,9 @@ package final class ConfigSnapshot: Sendable {
         debugSecrets = Dictionary(keys.filter { $0.role == .debug }.map { ($0.subject, $0) }) { first, _ in first }
     }
 
+    /// The Unix time at which the latest restore was declared, or 0 if none has been.
+    package var generation: Int { keyring.generation }
+
     package var isFinalized: Bool { keyring.deployment.isFinalized }
 
     func requireLiveDebugSecret(of subject: InstanceID, at now: Date) throws {

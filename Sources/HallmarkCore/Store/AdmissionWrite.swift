@@ -18,6 +18,9 @@ package struct AdmissionWrite: Sendable {
     package let time: Date
     /// The keyed hash of the admission's account. Nil if no account has ever been banned.
     package var accountHash: Data?
+    /// The generation that the request was checked under. If the store has another, it throws
+    /// ``StoreError/restoredMeanwhile``.
+    package var generation: Int?
     var limits: GuardLimits?
     private let policy: Policy
 

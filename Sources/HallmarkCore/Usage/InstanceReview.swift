@@ -13,7 +13,8 @@ package struct InstanceReview: Sendable {
         package var webhooks: [WebhookMessage] = []
         /// Whether the instance has just passed a limit or a quarter of a quota, which every replica's cache must learn.
         package var mustLog = false
-        /// Whether its findings may have changed. Most use changes none, and the store then spares itself the row.
+        /// Whether its findings may have changed. Most use changes none, so the store need not read the instance.
+        /// A renewal that changes them is in the change log, which ``UsageJob`` follows.
         package var needsFindings = true
 
         package init(state: InstanceState) { self.state = state }
@@ -50,7 +51,7 @@ package struct InstanceReview: Sendable {
         let usesQuarterOfQuota = addQuotaUses(of: use, to: &usage)
         changes.state.usage = usage
         changes.mustLog = passed > passedBefore || usesQuarterOfQuota
-        changes.needsFindings = passed > 0 || !use.grants.isEmpty || !state.findings.isEmpty
+        changes.needsFindings = passed > 0 || use.isNewKey || !state.findings.isEmpty
         return changes
     }
 

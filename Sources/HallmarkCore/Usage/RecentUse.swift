@@ -10,8 +10,13 @@ package struct RecentUse: Sendable {
     private(set) var grants: [TimelineEntry] = []
     /// The token-level requests that count toward each guard's quota, in its latest period. Signed requests count as they
     /// commit.
-    var quotaUses: [String: QuotaWindow] = [:]
+    private(set) var quotaUses: [(guardName: String, window: QuotaWindow)] = []
+    var isNewKey = false
+    /// Whether these counts could bring the instance noticeably closer to a limit.
+    private(set) var isBusy = false
+    private var requests = 0
 
+    private static let busyRequests = 20
     /// Past this many rows, further networks are counted as unknown.
     private static let countLimit = 2 * Usage.networkLimit
 
@@ -20,19 +25,24 @@ package struct RecentUse: Sendable {
         startedAt = now.unixSeconds
     }
 
-    /// Returns whether that made a new row.
-    mutating func add(_ count: ActivityCount) -> Bool {
-        if let index = counts.firstIndex(where: count.isSameRow) {
-            counts[index].requests += count.requests
-            return false
-        }
-        if counts.count >= Self.countLimit, count.network != .unknown {
-            var merged = count
-            merged.network = .unknown
-            return add(merged)
-        }
-        counts.append(count)
-        return true
+    /// How many rows of activity and of the timeline this will write.
+    var rows: Int { counts.count + grants.count }
+
+    mutating func add(_ count: ActivityCount) {
+        requests += count.requests
+        if requests >= Self.busyRequests { isBusy = true }
+        var count = count
+        if counts.count >= Self.countLimit, !counts.contains(where: count.isSameRow) { count.network = .unknown }
+        guard let index = counts.firstIndex(where: count.isSameRow) else { return counts.append(count) }
+        counts[index].requests += count.requests
+    }
+
+    mutating func addUse(of quota: Quota, atGuard name: String, inPeriodFrom start: Int64, at time: Int64) {
+        let index = quotaUses.firstIndex { $0.guardName == name }
+        let earlier = index.flatMap { quota.current(quotaUses[$0].window, at: time) }
+        let window = QuotaWindow(startedAt: start, used: (earlier?.used ?? 0) + 1)
+        if let index { quotaUses[index].window = window } else { quotaUses.append((name, window)) }
+        if 100 * window.used >= quota.requests { isBusy = true }
     }
 
     mutating func add(grant: TimelineEntry) {

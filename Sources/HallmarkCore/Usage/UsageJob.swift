@@ -43,12 +43,14 @@ package struct UsageJob: Sendable {
         policyVersion = config.lastKnown.policyVersion
     }
 
+    package func storeDueCounts() async throws { try await write(recorder.takeDue(at: clock())) }
+
+    package func storeAllCounts() async throws { try await write(recorder.takeAll()) }
+
     /// A write that fails may still have been stored, so the counts are dropped rather than sent twice.
-    package func storeCounts() async throws {
-        // In the order of their IDs, each batch touches few pages.
-        let uses = recorder.takeAll().sorted { $0.key.bytes.lexicographicallyPrecedes($1.key.bytes) }
+    private func write(_ uses: [(id: InstanceID, use: RecentUse)]) async throws {
         for start in stride(from: 0, to: uses.count, by: Self.batch) {
-            let batch = uses[start...].prefix(Self.batch).map { ($0.key, Optional($0.value)) }
+            let batch = uses[start...].prefix(Self.batch).map { ($0.id, Optional($0.use)) }
             for id in try await store.review(batch, by: makeReview()) { cache.evict(id) }
         }
     }

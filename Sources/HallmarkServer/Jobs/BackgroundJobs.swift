@@ -29,14 +29,17 @@ struct BackgroundJobs: Sendable {
         }
     }
 
-    func storeUsageOrLog() async {
-        do { try await service.makeUsageJob().storeCounts() } catch {
+    func storeAllUsageOrLog() async { await storeUsageOrLog(with: service.makeUsageJob().storeAllCounts) }
+
+    private func storeUsageOrLog(with store: () async throws -> Void) async {
+        do { try await store() } catch {
             telemetry.record(Event(.fault("Cannot store the latest counts of requests, so they are lost: \(error)")))
         }
     }
 
     private func keepStoringUsage() async {
-        while (try? await Task.sleep(for: UsageJob.interval)) != nil { await storeUsageOrLog() }
+        let job = service.makeUsageJob()
+        while (try? await Task.sleep(for: UsageJob.interval)) != nil { await storeUsageOrLog(with: job.storeDueCounts) }
     }
 
     private func keepReviewingFindings() async {
@@ -79,17 +82,25 @@ struct BackgroundJobs: Sendable {
     /// Even an idle replica must publish a new signing key in time.
     private func keepRefreshing() async {
         var wasUnreachable = false
+        var generation = service.config.lastKnown.generation
         while (try? await Task.sleep(for: .seconds(1))) != nil {
             do {
                 try await service.health.requireReady()
                 if wasUnreachable { telemetry.log.record("recovered") }
                 wasUnreachable = false
+                let latest = service.config.lastKnown.generation
+                if latest != generation { telemetry.log.record("warning", ["remark": Self.restoreWarning]) }
+                generation = latest
             } catch {
                 if !wasUnreachable { telemetry.record(Event(.fault("Cannot use the database: \(error)"))) }
                 wasUnreachable = true
             }
         }
     }
+
+    private static let restoreWarning =
+        "The database was restored, or a failover may have lost commits. Earlier challenges and proofs are now refused. "
+        + "Repeat the latest admin changes, which this log's admin lines list."
 
     private func keepSweeping() async {
         var sweeper = service.makeSweeper()

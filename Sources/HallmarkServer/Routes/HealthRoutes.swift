@@ -42,6 +42,11 @@ struct HealthRoutes: Sendable {
                         "hallmark_uncounted_requests", "Requests left out of installs' counts, for lack of room.",
                         service.usage.dropped
                     ),
+                    (
+                        "hallmark_last_restore_timestamp_seconds",
+                        "When a restore was last declared, by hand or after a failover. 0 if none has been.",
+                        service.config.lastKnown.generation
+                    ),
                     ("hallmark_lost_log_lines", "Log lines that could not be written.", telemetry.log.lostLines()),
                     (
                         "hallmark_database_silence_seconds", "Since the database last worked.",

@@ -30,6 +30,11 @@ package struct Doctor: Sendable {
     /// This code was written after this time, so a clock that reads earlier is wrong.
     private static let earliestTime = Date(timeIntervalSince1970: 1_796_000_000)
 
+    private static let hiddenFailovers = Check(
+        "failover", .warning,
+        "PostgreSQL does not show this user its write-ahead log's position, so a failover that loses commits goes "
+            + "unnoticed. Grant the functions that docs/operations.md lists, or use only failovers that lose nothing.")
+
     package init(settings: Settings, roots: TrustRoots, now: Date = Date()) {
         self.settings = settings
         self.roots = roots
@@ -93,6 +98,7 @@ package struct Doctor: Sendable {
                         "database", found.needsMigration ? .warning : .ok,
                         "\(storage.name) opens with the master secret.\(migration)")
                 ] + Self.checkUpgrade(of: found.deployment, rules: settings.rules)
+                    + (found.hidesFailovers ? [Self.hiddenFailovers] : [])
                     + Self.checkPolicy(found.policySource, rules: settings.rules), found
             )
         } catch {

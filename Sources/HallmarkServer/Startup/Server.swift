@@ -98,7 +98,7 @@ package final class Server: Sendable {
         try await storeUsage()
     }
 
-    package func storeUsage() async throws { try await service.makeUsageJob().storeCounts() }
+    package func storeUsage() async throws { try await service.makeUsageJob().storeAllCounts() }
 
     /// Revokes a first admin key that could not be shown. The next start then makes another.
     package func revokeFirstAdminKey() async throws { try await service.revokeFirstAdminKey() }
@@ -117,7 +117,7 @@ package final class Server: Sendable {
         _ = await (publicStop, privateStop)
         await jobsTask.value
         await jobs.writeStatisticsOrLog()
-        await jobs.storeUsageOrLog()
+        await jobs.storeAllUsageOrLog()
         await heartbeat.stop()
         await service.store.close()
         log.record("stopped")

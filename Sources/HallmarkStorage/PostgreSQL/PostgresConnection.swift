@@ -16,6 +16,9 @@ final class PostgresConnection: SQLConnection {
     /// The seconds that the server may stay silent. The server's own timeouts are shorter, so this detects a dead network.
     var silenceLimit: Int32 = 10
 
+    /// Set by the ``FailoverDetector``. A server's timeline cannot change while it has a writable connection.
+    var timeline: Int?
+
     /// Set when the server warns that a commit has not reached a synchronous standby.
     private var isCommitUnreplicated = false
 
@@ -101,14 +104,20 @@ final class PostgresConnection: SQLConnection {
     }
 
     func transaction<Value>(_ body: () throws -> Value) throws -> Value {
+        try transaction(endingWith: nil, body).value
+    }
+
+    /// Also returns the rows of `last`, which shares the commit's round trip.
+    func transaction<Value>(endingWith last: SQL?, _ body: () throws -> Value) throws -> (value: Value, rows: [Row]) {
         do {
             // At this level each statement sees what was committed before it, so a read after a lock is current.
             try send(unprepared: "BEGIN ISOLATION LEVEL READ COMMITTED")
             let value = try body()
+            if let last { try send(last, []) }
             try send(unprepared: "COMMIT")
-            try awaitResults()
+            let results = try awaitResults()
             guard !isCommitUnreplicated else { throw failure("the commit did not reach a synchronous standby") }
-            return value
+            return (value, last == nil ? [] : results[results.count - 2])
         } catch {
             close()
             throw error

@@ -15,13 +15,15 @@ final class PostgresDatabase: Database {
     /// Makes or migrates the schema. `onCommit` learns how many writes shared each commit.
     init(url: PostgresURL, onCommit: @escaping @Sendable (Int) -> Void = { _ in }) throws {
         try PostgresSchema.migrate(PostgresConnection(url: url))
-        readers = WorkerPool((0..<4).map { _ in ConnectionWorker(url: url) }, overload: Self.overload)
-        scanners = WorkerPool([ConnectionWorker(url: url)], overload: Self.overload)
-        writers = WorkerPool([ConnectionWorker(url: url)], overload: Self.overload)
-        let committing = ConnectionWorker(url: url)
+        let detector = FailoverDetector()
+        func makeWorker() -> ConnectionWorker { ConnectionWorker(url: url, detector: detector) }
+        readers = WorkerPool((0..<4).map { _ in makeWorker() }, overload: Self.overload)
+        scanners = WorkerPool([makeWorker()], overload: Self.overload)
+        writers = WorkerPool([makeWorker()], overload: Self.overload)
+        let committing = makeWorker()
         self.committing = committing
         committer = GroupCommitter(on: committing.queue) { batch in
-            let outcomes = try committing.transaction { try $0.perform(batch) }
+            let outcomes = try committing.transaction(recordingPrimary: false) { try $0.perform(batch) }
             onCommit(batch.count)
             return outcomes
         }
@@ -37,7 +39,7 @@ final class PostgresDatabase: Database {
     }
 
     func write<Value: Sendable>(_ body: @escaping @Sendable (any SQLConnection) throws -> Value) async throws -> Value {
-        try await writers.runWithinDeadline { try $0.transaction(body) }
+        try await writers.runWithinDeadline { try $0.transaction(recordingPrimary: true, body) }
     }
 
     func submit(_ write: SharedWrite) async throws -> SharedWrite.Outcome { try await committer.submit(write) }
@@ -61,6 +63,7 @@ private final class ConnectionWorker: Worker {
 
     let queue = DispatchQueue(label: "hallmark.postgresql")
     private let url: PostgresURL
+    private let detector: FailoverDetector
     private let state = Locked(State())
     private let lockNumber = Int.random(in: 0...Int(Int32.max))
 
@@ -68,7 +71,10 @@ private final class ConnectionWorker: Worker {
     /// one after another.
     private static let reconnectDelay = Duration.milliseconds(250)
 
-    init(url: PostgresURL) { self.url = url }
+    init(url: PostgresURL, detector: FailoverDetector) {
+        self.url = url
+        self.detector = detector
+    }
 
     /// Call it on `queue`.
     func use<Value>(_ body: (PostgresConnection) throws -> Value) throws -> Value {
@@ -78,7 +84,10 @@ private final class ConnectionWorker: Worker {
             if let (error, time) = state.lastFailure, .now - time < Self.reconnectDelay { throw error }
             state.connection = nil
             let connection: PostgresConnection
-            do { connection = try PostgresConnection(url: url) } catch {
+            do {
+                connection = try PostgresConnection(url: url)
+                try detector.check(connection)
+            } catch {
                 state.lastFailure = (error, .now)
                 throw error
             }
@@ -89,9 +98,9 @@ private final class ConnectionWorker: Worker {
 
     /// A commit that waits for a missing standby keeps its server process after we disconnect. The lock makes this
     /// worker's later transactions wait for that one and time out, so that they cannot use up the server's connections.
-    func transaction<Value>(_ body: (PostgresConnection) throws -> Value) throws -> Value {
+    func transaction<Value>(recordingPrimary: Bool, _ body: (PostgresConnection) throws -> Value) throws -> Value {
         try use { connection in
-            try connection.transaction {
+            try detector.transaction(on: connection, recordingPrimary: recordingPrimary) {
                 try connection.send("SELECT pg_advisory_xact_lock(1215132268, ?::int)", [lockNumber])
                 return try body(connection)
             }

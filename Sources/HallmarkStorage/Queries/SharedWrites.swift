@@ -13,11 +13,12 @@ extension SQLConnection {
         var insertedDigests = try runEach(
             "INSERT INTO spent_digests (digest, kept_until) VALUES (?, ?) ON CONFLICT DO NOTHING RETURNING 1",
             writes.compactMap(\.digest).map { [$0.bytes, $0.keptUntil] })[...]
-        let horizon = writes.contains { $0.expiry != nil } ? try replayHorizon() : .distantPast
+        let (horizon, generation) = try replayHorizonAndGeneration()
 
         var changed: [InstanceID] = []
         let outcomes: [SharedWrite.Outcome] = try writes.map { write in
             let wasDigestSpent = write.digest != nil && insertedDigests.popFirst()?.isEmpty != false
+            if let checkedUnder = write.generation, checkedUnder != generation { return .otherGeneration }
             if let expiry = write.expiry, expiry.unixSeconds <= horizon.unixSeconds { return .beyondReplayHorizon }
             switch write {
             case .admit(let admission):
@@ -90,7 +91,15 @@ extension SharedWrite {
     fileprivate var digest: (bytes: Data, keptUntil: Date)? {
         switch self {
         case .admit(let write): write.admission.digest
-        case .spend(let bytes, let time): (bytes, time)
+        case .spend(let bytes, let time, _): (bytes, time)
+        case .note: nil
+        }
+    }
+
+    fileprivate var generation: Int? {
+        switch self {
+        case .admit(let write): write.generation
+        case .spend(_, _, let generation): generation
         case .note: nil
         }
     }

@@ -35,9 +35,14 @@ extension SQLConnection {
         return times.compactMap { $0 }.max()
     }
 
-    /// The latest expiry of any spent challenge or digest that has been deleted. A request that expires no later may be
-    /// a replay, whatever any clock says. Read it after looking for the request's own record.
-    func replayHorizon() throws -> Date { try read(.replayHorizon) ?? .distantPast }
+    /// The horizon is the latest expiry of any spent challenge or digest that has been deleted. A request that expires no
+    /// later may be a replay, whatever any clock says. Read it after looking for the request's own record.
+    func replayHorizonAndGeneration() throws -> (horizon: Date, generation: Int?) {
+        try first(
+            "SELECT (SELECT ends_at FROM leases WHERE name = ?), (SELECT generation FROM deployment)",
+            [TimeRow.replayHorizon]
+        ) { try ($0.next(Date?.self) ?? .distantPast, $0.next(Int?.self)) } ?? (.distantPast, nil)
+    }
 
     func raiseReplayHorizon(to time: Date) throws {
         try send(

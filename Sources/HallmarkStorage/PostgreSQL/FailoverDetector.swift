@@ -1,0 +1,124 @@
+import Foundation
+import HallmarkCore
+import HallmarkWire
+
+/// Declares a restore if the primary may lack commits that were acknowledged. docs/architecture.md has the argument.
+///
+/// A failover ends every connection, so each new connection is checked before it is used.
+final class FailoverDetector: Sendable {
+    /// A place in the write-ahead log that is before the end of an acknowledged commit.
+    private struct Commit {
+        let generation: Int
+        let timeline: Int
+        let position: Int64
+
+        func isBefore(_ other: Commit) -> Bool {
+            (generation, timeline, position) < (other.generation, other.timeline, other.position)
+        }
+    }
+
+    /// It is the same for all of one process's connections.
+    private let latest = Locked<Commit?>(nil)
+
+    /// Call it before any other use of the connection.
+    func check(_ connection: PostgresConnection) throws {
+        guard let timeline = try connection.readTimeline() else { return }
+        connection.timeline = timeline
+        guard try suspicion(on: connection, at: timeline) != nil else { return }
+        try transaction(on: connection, recordingPrimary: true) {
+            try connection.lock([.administration])
+            // Another connection or replica may have declared it meanwhile.
+            guard let reason = try suspicion(on: connection, at: timeline) else { return }
+            try declareRestored(on: connection, because: reason)
+        }
+    }
+
+    /// Runs a transaction, and remembers its commit.
+    func transaction<Value>(on connection: PostgresConnection, recordingPrimary: Bool, _ body: () throws -> Value)
+        throws -> Value
+    {
+        guard let timeline = connection.timeline else { return try connection.transaction(body) }
+        let (value, rows) = try connection.transaction(endingWith: Self.selectCommit) {
+            let value = try body()
+            if recordingPrimary { try recordPrimary(on: connection, at: timeline) }
+            return value
+        }
+        guard var row = rows.first else { return value }
+        let commit = try Commit(generation: row.next(), timeline: timeline, position: row.next())
+        latest.withLock { if $0?.isBefore(commit) != false { $0 = commit } }
+        return value
+    }
+
+    /// A transaction that wrote nothing waits for no standby, so it gives no row.
+    private static let selectCommit: SQL = """
+        SELECT generation, (pg_current_wal_insert_lsn() - '0/0')::bigint FROM deployment
+        WHERE txid_current_if_assigned() IS NOT NULL
+        """
+
+    /// The row is in `leases`, which every released schema has. An upsert would lock it in every transaction.
+    private func recordPrimary(on connection: PostgresConnection, at timeline: Int) throws {
+        try connection.send(
+            "INSERT INTO leases (name, holder, ends_at) VALUES ('primary', '', ?) ON CONFLICT DO NOTHING", [timeline])
+        try connection.send(
+            """
+            UPDATE leases SET holder = mode, ends_at = timeline
+            FROM (SELECT ?::bigint AS timeline, CASE
+                WHEN current_setting('synchronous_standby_names') = '' OR current_setting('synchronous_commit') = 'local'
+                THEN 'asynchronous' ELSE 'synchronous' END AS mode) AS current
+            WHERE name = 'primary' AND (holder, ends_at) <> (mode, timeline)
+            """, [timeline])
+    }
+
+    /// Why commits may have been lost, if they may.
+    private func suspicion(on connection: PostgresConnection, at timeline: Int) throws -> String? {
+        // This is read first, so that it cannot be newer than the server's answer.
+        let commit = latest.withLock { $0 }
+        let found = try connection.first(
+            """
+            SELECT generation, (pg_current_wal_lsn() - '0/0')::bigint, (pg_last_wal_replay_lsn() - '0/0')::bigint,
+                (SELECT ends_at FROM leases WHERE name = 'primary' AND holder = 'asynchronous')
+            FROM deployment
+            """
+        ) {
+            try (
+                generation: $0.next(Int.self), end: $0.next(Int64.self), promotedAt: $0.next(Int64?.self),
+                asynchronousTimeline: $0.next(Int?.self)
+            )
+        }
+        guard let found else { return nil }
+        // A later generation means that a restore has been declared since that commit.
+        if let commit, found.generation <= commit.generation {
+            let sharedEnd = commit.timeline == timeline ? found.end : found.promotedAt ?? found.end
+            if sharedEnd <= commit.position { return "The primary lacks a commit that it had acknowledged." }
+        }
+        guard let earlier = found.asynchronousTimeline, earlier != timeline else { return nil }
+        return "An asynchronous standby was promoted, so commits may have been lost."
+    }
+
+    private func declareRestored(on connection: PostgresConnection, because reason: String) throws {
+        let now = Date(unixSeconds: Int64(try connection.count("SELECT extract(epoch FROM now())::bigint")))
+        let stored = try connection.count("SELECT generation FROM deployment")
+        let generation = max(Int(now.unixSeconds), stored + 1, latest.withLock { $0?.generation ?? 0 } + 1)
+        let entry = AuditEntry(
+            time: now, actor: "a failover", action: "restore database", subject: "generation \(generation)",
+            reason: reason)
+        _ = try connection.apply([(.startGeneration(generation), entry)])
+    }
+}
+
+extension PostgresConnection {
+    /// The number that PostgreSQL raises at each promotion. Nil if the server does not show its write-ahead log, as
+    /// Aurora does not.
+    func readTimeline() throws -> Int? {
+        try send(
+            unprepared: """
+                DO $$ BEGIN
+                    PERFORM pg_current_wal_insert_lsn(), pg_last_wal_replay_lsn();
+                    PERFORM set_config('hallmark.wal_file', pg_walfile_name(pg_current_wal_lsn()), false);
+                EXCEPTION WHEN feature_not_supported OR object_not_in_prerequisite_state OR insufficient_privilege THEN
+                END $$
+                """)
+        let file = try first("SELECT current_setting('hallmark.wal_file', true)") { try $0.next(String?.self) }
+        return file?.flatMap { Int($0.prefix(8), radix: 16) }
+    }
+}
