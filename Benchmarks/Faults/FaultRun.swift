@@ -7,7 +7,11 @@ import HallmarkWire
 ///
 /// The seed fixes the faults and each sender's choices. How threads interleave is left to the machine.
 package struct FaultRun: Sendable {
-    package enum Engine: String, Sendable { case sqlite, postgresql }
+    package enum Engine: String, Sendable {
+        case sqlite, postgresql
+        /// A Patroni cluster, with that kind of replication.
+        case synchronous, asynchronous
+    }
 
     package struct Report: Sendable, CustomStringConvertible {
         package var outcomes: [String: Int] = [:]
@@ -62,6 +66,7 @@ package struct FaultRun: Sendable {
                 try .onPostgreSQL(
                     ignoringLocks: ignoresLocks, droppingChangeLog: dropsChangeLog, previousRelease: previousRelease,
                     traffic: traffic)
+            case .synchronous, .asynchronous: try .onPatroni(isSynchronous: engine == .synchronous, traffic: traffic)
             }
         var report = Report()
         report.faults = try whileSending(traffic, to: deployment) {
@@ -72,7 +77,10 @@ package struct FaultRun: Sendable {
             report.outcomes[exchange.outcome.name, default: 0] += 1
             if exchange.isAndroid { report.androidOutcomes[exchange.outcome.name, default: 0] += 1 }
         }
-        report.breaches = Checker.breaches(in: traffic.history)
+        let losesCommits = engine == .asynchronous
+        report.breaches = Checker.breaches(in: traffic.history, afterLostCommits: losesCommits)
+        let restores = try deployment.countRestores()
+        if restores != (losesCommits ? faults : 0) { report.breaches.append("\(restores) restores were declared") }
         if let upgrade = deployment.upgrade {
             report.breaches += Checker.idleReplicas(in: traffic.history, among: deployment.replicas.count)
             report.breaches += try upgrade.finish()

@@ -51,11 +51,15 @@ package struct Exchange: Sendable {
 
 /// Checks that nothing was admitted twice or lost. It sees only requests and replies.
 enum Checker {
-    /// Each breach starts with the name of its rule.
-    static func breaches(in history: [Exchange]) -> [String] {
+    /// Each breach starts with the name of its rule. After lost commits, the only promise is that no request with a
+    /// challenge or a proof is admitted twice.
+    static func breaches(in history: [Exchange], afterLostCommits: Bool = false) -> [String] {
         Dictionary(grouping: history, by: \.instance).flatMap { instance, exchanges in
             let platform = exchanges.contains(where: \.isAndroid) ? "Android" : "Apple"
-            return (twice(in: exchanges) + lost(in: exchanges)).map { "\($0), for \(instance) on \(platform)" }
+            let broken =
+                afterLostCommits
+                ? twice(in: exchanges.filter { $0.kind != .ownAssertion }) : twice(in: exchanges) + lost(in: exchanges)
+            return broken.map { "\($0), for \(instance) on \(platform)" }
         }.sorted()
     }
 

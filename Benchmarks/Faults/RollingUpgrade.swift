@@ -19,7 +19,7 @@ struct RollingUpgrade {
 
         let earlyPolicy = try applyNewPolicy()
         expect(earlyPolicy.body.text.contains("hallmark database finalize"), otherwise: "new policy not refused")
-        let earlyFinalize = try finalize()
+        let earlyFinalize = try Self.finalize(databaseURL)
         expect(earlyFinalize.status == 1, otherwise: "finalized beside the previous release")
         expect(earlyFinalize.output.contains("older release"), otherwise: "finalize said: \(earlyFinalize.output)")
 
@@ -27,7 +27,7 @@ struct RollingUpgrade {
         try previous.stop(with: SIGTERM)
         try previous.start()
         try previous.stop(with: SIGTERM)
-        let lateFinalize = try finalize()
+        let lateFinalize = try Self.finalize(databaseURL)
         expect(lateFinalize.status == 0, otherwise: "finalize failed: \(lateFinalize.output)")
         expect((try? previous.start()) == nil, otherwise: "previous release started after finalize")
         expect(previous.log.contains("a newer Hallmark"), otherwise: "previous release did not name the newer schema")
@@ -42,7 +42,7 @@ struct RollingUpgrade {
         return try PlainClient(port: current.privatePort).exchange(request)
     }
 
-    private func finalize() throws -> (status: Int32, output: String) {
+    static func finalize(_ databaseURL: String) throws -> (status: Int32, output: String) {
         let folder = try TemporaryFolder()
         let settings = [
             "HALLMARK_APPS": appID, "HALLMARK_SECRET": ServiceProcess.secret, "HALLMARK_DATABASE": databaseURL,

@@ -13,8 +13,10 @@ struct Sender {
         var lastChallenge: String?
     }
 
+    /// An honest sender repeats nothing and revokes nothing.
+    var isHonest = false
     private let traffic: Traffic
-    private let clients: [(public: PlainClient, private: PlainClient)]
+    private var clients: [(public: PlainClient, private: PlainClient)] = []
     private let platforms: [Platform]
     private var random: SeededRandom
     private var phones: [Phone] = []
@@ -24,12 +26,16 @@ struct Sender {
     init(traffic: Traffic, replicas: [ServiceProcess], platforms: [Platform], seed: UInt64) {
         self.traffic = traffic
         self.platforms = platforms
-        clients = replicas.map { (PlainClient(port: $0.port), PlainClient(port: $0.privatePort)) }
         random = SeededRandom(seed: seed)
+        connect(to: replicas)
+    }
+
+    mutating func connect(to replicas: [ServiceProcess]) {
+        clients = replicas.map { (PlainClient(port: $0.port), PlainClient(port: $0.privatePort)) }
     }
 
     mutating func step() throws {
-        let roll = random.number(0...99)
+        let roll = random.number(isHonest ? 40...99 : 0...99)
         if roll < 40, let copy = traffic.captured(age: random.pick([1, 2, 4, 20, random.number(1...2000)])) {
             send(copy)
             return
@@ -91,7 +97,7 @@ struct Sender {
 
     private mutating func nextKind(for phone: Phone) -> Exchange.Kind {
         if phone.token == nil { return .register }
-        if random.number(0...79) == 0 { return .revoke }
+        if !isHonest, random.number(0...79) == 0 { return .revoke }
         let kind: Exchange.Kind = random.pick([
             .renew, .renew, .renew, .token, .assertion, .assertion, .proof, .proof, .ownAssertion, .register,
         ])
@@ -102,7 +108,7 @@ struct Sender {
         let id = phone.app.instanceID.hex
         let kind = nextKind(for: phone)
         // A phone sometimes signs again over a challenge that it has used.
-        let reused = random.number(0...5) == 0 ? phone.lastChallenge : nil
+        let reused = !isHonest && random.number(0...5) == 0 ? phone.lastChallenge : nil
         guard let challenge = try reused ?? freshChallenge() else { return nil }
         let isAndroid = phone.app.platform == .android
         var singleUse = Exchange.SingleUse(counter: phone.app.nextCounter)
@@ -153,6 +159,7 @@ struct Sender {
 
     private mutating func freshChallenge() throws -> String? {
         guard let reply = try? random.pick(clients).public.exchange(PlainClient.request("POST", Route.challenge)) else {
+            if isHonest { throw TestFailure("An honest phone got no challenge.") }
             Thread.sleep(forTimeInterval: 0.02)
             return nil
         }

@@ -10,7 +10,8 @@ enum Main {
     private static let usage = """
         the arguments are one of: all [CASES], verifier [CASES], android, service [WORK], receipts [COUNT], hostile, connections, \
         tokens, compare OTHER_HALLMARK, siege, fleet INSTALLS SEED, abuse INSTALLS SEED, investigation sqlite|postgresql, \
-        faults sqlite|postgresql REQUESTS FAULTS SEED, upgrade PREVIOUS_HALLMARK REQUESTS FAULTS SEED
+        faults sqlite|postgresql|synchronous|asynchronous REQUESTS FAULTS SEED, \
+        upgrade PREVIOUS_HALLMARK REQUESTS FAULTS SEED, rollback PREVIOUS_HALLMARK
         """
 
     static func main() async {
@@ -64,6 +65,10 @@ enum Main {
             var run = FaultRun(.postgresql, requests: numbers[0], faults: numbers[1], seed: UInt64(numbers[2]))
             run.previousRelease = words[0]
             return try breakThings(run, withDisk: false)
+        case "rollback" where words.count == 1:
+            let report = try UpgradeUnderLoad(from: words[0], requestsBetweenSteps: 3000).run()
+            say("\(report)")
+            return report.breaches.isEmpty
         default: throw BenchmarkError(description: usage)
         }
         return true

@@ -64,11 +64,11 @@ struct ServiceBenchmark {
         ).announced()
     }
 
-    /// Measures signed requests against another build of `hallmark`, in alternating rounds.
+    /// Measures requests against another build of `hallmark`, in alternating rounds.
     func compare(with executable: String) throws {
         let ours = try LoadedService(fleet, instances: 100_000)
         let other = try LoadedService(fleet, instances: 100_000, executable: executable)
-        for work in [Work.renewal, .assertionCheck] {
+        for work in [Work.renewal, .assertionCheck, .tokenCheck] {
             _ = try Figure(
                 "This build's \(work.rawValue) ÷ the other's", rounds: Self.rounds,
                 floor: { try cpu(for: work, on: other).service }, subject: { try cpu(for: work, on: ours).service }

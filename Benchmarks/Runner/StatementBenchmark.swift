@@ -17,10 +17,10 @@ enum StatementBenchmark {
         let checks = holders.dropLast(spareCount).map(\.check)
         var spare = Array(holders.suffix(spareCount))
         let load = try LightLoad(port: service.process.privatePort)
-        try load.send(Array(checks.dropFirst(1000)))
+        try load.send(Array(checks.dropLast(1000)))
         let log = try service.logStatements()
-        // This shows that the count can rise. An earlier load may have cached a few of these instances.
-        let forMisses = try count(in: log) { try load.send(Array(checks.prefix(1000))) }
+        // This shows that the count can rise. No earlier load has cached these instances.
+        let forMisses = try count(in: log) { try load.send(Array(checks.suffix(1000))) }
         guard forMisses >= 900 else { throw BenchmarkError(description: "PostgreSQL does not log its statements") }
 
         let counts = try (0..<rounds).map { _ in

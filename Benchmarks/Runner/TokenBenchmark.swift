@@ -28,6 +28,8 @@ struct TokenBenchmark {
     /// HAProxy gets only this many of a round's checks, to save time. It verifies each afresh.
     private static let haproxyChecks = 3000
     private static let rounds = 9
+    /// This is long enough to store the counts of ``liveTokens`` instances that were checked together.
+    private static let storingSeconds = 33.0
     private static let missesInRound = 4000
     /// With the live tokens, these rounds overfill both caches.
     private static let fillingRounds = 4
@@ -46,7 +48,27 @@ struct TokenBenchmark {
         let holders = try TokenHolder.make(Self.liveTokens + unseenCount + spareCount, in: service)
         let checks = holders.dropLast(spareCount).map(\.check)
         let hits = try measureHits(Array(checks.prefix(Self.liveTokens)), revoking: holders.suffix(spareCount))
-        return try hits + [measureMisses(Array(checks.dropFirst(Self.liveTokens)))]
+        let storing = try measureStoring(of: Array(checks.prefix(Self.checksInRound)))
+        return try hits + [storing, measureMisses(Array(checks.dropFirst(Self.liveTokens)))]
+    }
+
+    /// A quiet instance's counts are stored after its round has ended, so they need a measure of their own.
+    private func measureStoring(of checks: [Data]) throws -> Figure {
+        func costOfWaiting() throws -> Double {
+            try cost(of: checks.count, in: service.process.id) { Thread.sleep(forTimeInterval: Self.storingSeconds) }
+                .microseconds
+        }
+        _ = try costOfWaiting()
+        let floor = try haproxyCost(of: checks).microseconds
+        _ = try serviceCost(of: checks)
+        let (storing, idle) = try (costOfWaiting(), costOfWaiting())
+        return Figure(
+            title: "Storing one instance's counts ÷ HAProxy's jwt_verify", ratios: [(storing - idle) / floor],
+            target: nil,
+            remark: String(
+                format: "%.1f µs against %.1f µs. With no requests, the service used %.1f%% of a core.", storing - idle,
+                floor, idle * Double(checks.count) / Self.storingSeconds / 10_000)
+        ).announced()
     }
 
     private func measureHits(_ checks: [Data], revoking spare: [TokenHolder]) throws -> [Figure] {
