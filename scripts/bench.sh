@@ -13,4 +13,6 @@ swift build -c release
 status=0
 HALLMARK_BINARY=$PWD/.build/release/hallmark scripts/test-backends.sh bench || status=1
 .build/release/HallmarkBenchmarks all "$@" || status=1
+.build/release/HallmarkBenchmarks latency || status=1
+.build/release/HallmarkBenchmarks scaling || status=1
 exit $status

@@ -29,14 +29,16 @@ final class LoadedService {
     /// The fleet's phones enrol. The other instances are copies of one, under random IDs.
     init(
         _ fleet: Fleet, instances: Int, onPostgreSQL: Bool = false, preloading library: String? = nil,
-        servesAndroid: Bool = false, executable: String = Program.built("hallmark")
+        servesAndroid: Bool = false, cores: [Int] = [Cores.service], executable: String = Program.built("hallmark")
     ) throws {
         let variables = library.map { ["LD_PRELOAD": $0] } ?? [:]
         postgres = onPostgreSQL ? try PostgresServer(variables: variables) : nil
         url = try postgres?.database()
         process = try ServiceProcess(
             ["DATABASE": url ?? "", "APPS": servesAndroid ? bothAppsSetting : appID],
-            launcher: variables.map { "\($0)=\($1)" } + ["taskset", "-c", "\(Cores.service)"],
+            launcher: variables.map { "\($0)=\($1)" } + [
+                "taskset", "-c", cores.map(String.init).joined(separator: ","),
+            ],
             executable: executable)
         phones = fleet.phones
         try call("PUT", "/v1/admin/policy", Self.policy.bytes)

@@ -9,7 +9,7 @@ import HallmarkTestSupport
 enum Main {
     private static let usage = """
         the arguments are one of: all [CASES], verifier [CASES], android, service [WORK], receipts [COUNT], hostile, connections, \
-        tokens, compare OTHER_HALLMARK, siege, fleet INSTALLS SEED, abuse INSTALLS SEED, investigation sqlite|postgresql, \
+        tokens, latency, scaling, compare OTHER_HALLMARK, siege, fleet INSTALLS SEED, abuse INSTALLS SEED, investigation sqlite|postgresql, \
         faults sqlite|postgresql|synchronous|asynchronous REQUESTS FAULTS SEED, \
         upgrade PREVIOUS_HALLMARK REQUESTS FAULTS SEED, rollback PREVIOUS_HALLMARK
         """
@@ -40,6 +40,8 @@ enum Main {
         case "connections": return try await blocking { try ConnectionBenchmark.run().allSatisfy(\.isMet) }
         case "tokens":
             return try await blocking { try ServiceBenchmark(phones: 500).runTokenChecks().allSatisfy(\.isMet) }
+        case "latency": return try await blocking { try LatencyBenchmark.run().isMet }
+        case "scaling": try await blocking { try ScalingBenchmark.run() }
         case "compare" where words.count == 1:
             try await blocking { try ServiceBenchmark(phones: 1500).compare(with: words[0]) }
         case "siege": say(try Siege.run())

@@ -97,16 +97,16 @@ struct ServiceBenchmark {
             switch work {
             case .renewal:
                 (
-                    "Renewal ÷ (2 verifications + 1 signature)", (3.0, 2.0),
+                    "Renewal ÷ (2 verifications + 1 signature)", (2.7, 2.0),
                     { _ = try (p256.verify(times: 2), p256.sign()) }
                 )
             case .registration:
                 (
-                    "Registration ÷ (1 P-384, 3 P-256 verifications + 1 signature)", (2.5, 1.8),
+                    "Registration ÷ (1 P-384, 3 P-256 verifications + 1 signature)", (2.2, 1.8),
                     { _ = try (p384.verify(), p256.verify(times: 3), p256.sign()) }
                 )
             case .assertionCheck:
-                ("Check at the assertion level ÷ one P-256 verification", (4.0, 2.5), { try p256.verify() })
+                ("Check at the assertion level ÷ one P-256 verification", (3.4, 2.5), { try p256.verify() })
             case .tokenCheck: ("Check of a token seen before ÷ the same", (1.0, 0.5), { try p256.verify() })
             }
         return try Figure(

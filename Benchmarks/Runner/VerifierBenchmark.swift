@@ -34,7 +34,7 @@ enum VerifierBenchmark {
             measure("Attestation ÷ one P-384 verification", (1.4, 1.15), p384, calls: attestations.count) {
                 try attestations[$0].verifyWithoutReceipt()
             },
-            measure("With its receipt ÷ the same", (2.3, 1.6), p384, calls: attestations.count) {
+            measure("With its receipt ÷ the same", (1.65, 1.5), p384, calls: attestations.count) {
                 try attestations[$0].verify()
             },
         ]

@@ -12,6 +12,12 @@ package struct UsageJob: Sendable {
     private static let usualPace = 500
     private static let quickPace = 5000
     private static let pauseBetweenPasses: TimeInterval = 60
+    /// A run's counts are stored in about this many transactions, with a pause between them.
+    private static let steps = 50
+    private static let stepPause = Duration.milliseconds(20)
+
+    /// Spreads a run over a second. In one burst, its work would delay the requests that share the database.
+    package var pause: @Sendable (Duration) async -> Void = { _ in }
 
     private let recorder: UsageRecorder
     private let store: any UsageStore & AdminStore & ChangeLog
@@ -49,8 +55,10 @@ package struct UsageJob: Sendable {
 
     /// A write that fails may still have been stored, so the counts are dropped rather than sent twice.
     private func write(_ uses: [(id: InstanceID, use: RecentUse)]) async throws {
-        for start in stride(from: 0, to: uses.count, by: Self.batch) {
-            let batch = uses[start...].prefix(Self.batch).map { ($0.id, Optional($0.use)) }
+        let size = min(max(uses.count / Self.steps, 10), Self.batch)
+        for start in stride(from: 0, to: uses.count, by: size) {
+            if start > 0, uses.count <= Self.steps * Self.batch { await pause(Self.stepPause) }
+            let batch = uses[start...].prefix(size).map { ($0.id, Optional($0.use)) }
             for id in try await store.review(batch, by: makeReview()) { cache.evict(id) }
         }
     }
@@ -73,7 +81,10 @@ package struct UsageJob: Sendable {
             let page = try await store.instances(after: lastRead, account: nil, limit: Self.batch)
             try await review(page)
             lastRead = page.last?.id.bytes ?? Data()
-            guard page.count < Self.batch else { continue }
+            guard page.count < Self.batch else {
+                await pause(.seconds(1) / (pace / Self.batch))
+                continue
+            }
             (lastRead, pace, passEndedAt) = (Data(), Self.usualPace, isFirstPass ? .distantPast : clock())
             isFirstPass = false
             return

@@ -38,14 +38,23 @@ struct BackgroundJobs: Sendable {
     }
 
     private func keepStoringUsage() async {
-        let job = service.makeUsageJob()
-        while (try? await Task.sleep(for: UsageJob.interval)) != nil { await storeUsageOrLog(with: job.storeDueCounts) }
+        await repeatUsageJob { await storeUsageOrLog(with: $0.storeDueCounts) }
+    }
+
+    /// A run's own time counts toward the interval. A stop ends its pauses, but not its writes.
+    private func repeatUsageJob(_ run: (inout UsageJob) async -> Void) async {
+        var job = service.makeUsageJob()
+        job.pause = { try? await Task.sleep(for: $0) }
+        var next = ContinuousClock.now + UsageJob.interval
+        while (try? await Task.sleep(until: next)) != nil, !Task.isCancelled {
+            next = .now + UsageJob.interval
+            await run(&job)
+        }
     }
 
     private func keepReviewingFindings() async {
-        var job = service.makeUsageJob()
         var wasFailing = false
-        while (try? await Task.sleep(for: UsageJob.interval)) != nil {
+        await repeatUsageJob { job in
             do {
                 try await job.reviewFindings()
                 wasFailing = false
