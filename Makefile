@@ -1,4 +1,4 @@
-.PHONY: demo build test android backends lint docs compatibility rehearse bench simulate abuse faults fuzz sanitize package setup
+.PHONY: demo build test android backends lint docs compatibility rehearse bench simulate abuse faults long-run failover kubernetes fuzz sanitize package image setup
 
 STRICT = -Xswiftc -warnings-as-errors
 
@@ -15,6 +15,8 @@ ifeq ($(shell uname),Linux)
 	@scripts/swift-test.sh AppleStandIns
 endif
 	scripts/test-console.sh
+	scripts/test-chart.sh
+	scripts/test-dashboard.sh
 	scripts/test-as-dependency.sh
 	scripts/test-android.sh
 	scripts/test-backends.sh
@@ -63,7 +65,22 @@ faults: build
 	swift run -c release HallmarkBenchmarks faults postgresql $(REQUESTS) $(FAULTS) $(SEED)
 	swift run -c release HallmarkBenchmarks faults sqlite $(REQUESTS) $(FAULTS) $(SEED)
 	previous=$$(scripts/previous-release.sh) && \
-		swift run -c release HallmarkBenchmarks upgrade "$$previous" $(REQUESTS) $(FAULTS) $(SEED)
+		swift run -c release HallmarkBenchmarks upgrade "$$previous" $(REQUESTS) $(FAULTS) $(SEED) && \
+		swift run -c release HallmarkBenchmarks rollback "$$previous"
+
+long-run: build
+	@scripts/setup.sh postgresql
+	swift run -c release HallmarkBenchmarks faults postgresql 400000 300 $(SEED)
+	swift run -c release HallmarkBenchmarks faults sqlite 600000 700 $(SEED)
+
+failover: build
+	swift run -c release HallmarkBenchmarks faults synchronous 20000 12 $(SEED)
+	swift run -c release HallmarkBenchmarks faults asynchronous 20000 4 $(SEED)
+	scripts/test-newest-postgresql.sh
+
+kubernetes: setup
+	swift build --product hallmark $(STRICT)
+	scripts/test-kubernetes.sh
 
 fuzz:
 	scripts/fuzz.sh
@@ -75,6 +92,9 @@ sanitize: setup
 
 package:
 	scripts/package.sh
+
+image:
+	@scripts/image.sh
 
 setup:
 	@scripts/setup.sh

@@ -28,8 +28,8 @@ extension Command {
         summary: "Declare that the database has gone back in time, so that no forgotten request can be replayed.",
         options: Option.ofService,
         notes: """
-            Run it with every replica stopped, after restoring PostgreSQL, failing over to a standby that was behind,
-            or putting back a plain copy of the SQLite file. A copy from `hallmark database backup` does this by itself.
+            Run it with every replica stopped, after restoring PostgreSQL or putting back a plain copy of the SQLite file.
+            The service does this by itself after a failover, and for a copy from `hallmark database backup`.
             """
     ) { arguments in
         try await arguments.withLocalAdmin { admin, _ in try await admin.session.declareRestored() }
