@@ -21,8 +21,13 @@ jobs:
       image: swift:6.3-bookworm
       # The image's tests use bubblewrap and Buildah, which make namespaces and mounts.
       options: --privileged
+    env:
+      REQUIRE_PROGRAMS: "1"
     steps:
       - uses: actions/checkout@v5
+      - uses: mamba-org/setup-micromamba@v3
+        with:
+          init-shell: none
       - name: Take Debian's security updates, since the image copies its libraries from here
         run: apt-get update && DEBIAN_FRONTEND=noninteractive apt-get upgrade -y
       - run: scripts/test-package.sh

@@ -15,7 +15,7 @@ enum ScalingBenchmark {
                 return try microseconds(each: 1) { _ in try sender.send(load.requests) } / Double(count)
             }
             _ = try Figure(
-                "Throughput on two cores ÷ on one, for a \(work.rawValue)", rounds: 7,
+                "Throughput on two cores ÷ on one, for each \(work.rawValue)", rounds: 7,
                 floor: { try timeForEach(on: two) }, subject: { try timeForEach(on: one) }
             ).announced()
         }

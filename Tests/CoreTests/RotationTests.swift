@@ -101,6 +101,15 @@ struct RotationTests {
         }.granted()
     }
 
+    @Test(arguments: [Guard.Level.proof, .assertion])
+    func aReplicaThatHasNotHeardOfARestoreAdmitsNoOldRequest(level: Guard.Level) async throws {
+        var app = newApp(withAuthKey: true)
+        let evidence = try await harness.evidence(at: level, by: &app)
+        let other = try await Harness.guarded(over: harness)
+        try await harness.admin.session.declareRestored()
+        await other.ask(level.rawValue, evidence).refused("unavailable", .retry)
+    }
+
     @Test func everyAttemptAtAnAdminChangeIsReportedWithItsOutcome() async throws {
         let id = try await harness.show(harness.enrolled(newApp())).id
         let admin = harness.admin

@@ -17,9 +17,9 @@ QUERIES = [
 ]
 SCOPE = 'job="$job", namespace=~"$namespace", instance=~"$instance"'
 
-# These need an outage, a wrong clock or an overload to rise. Every other query must come out above zero.
+# These need an outage, a restore, a wrong clock or an overload to rise. Every other query must be above zero.
 ZERO_WHILE_HEALTHY = (
-    "database_silence_seconds|clock_offset_seconds|outage_grace_checks|uncounted_requests|lost_log_lines"
+    "database_silence_seconds|clock_offset_seconds|outage_grace_checks|uncounted_requests|lost_log_lines|last_restore"
 )
 
 

@@ -24,8 +24,9 @@ struct FailoverTests {
 
     private func order(_ word: String) async throws { try await blocking { [server] in try server.order(word) } }
 
-    private func run(_ sql: String) async throws {
-        _ = try await blocking { [server, url] in try server.run(sql, in: url.text) }
+    @discardableResult
+    private func run(_ sql: String) async throws -> String {
+        try await blocking { [server, url] in try server.run(sql, in: url.text) }
     }
 
     private func claimSynchronousReplication() async throws {
@@ -53,9 +54,7 @@ struct FailoverTests {
                 try await replica.spend(Data(count: 32), until: .distantFuture, generation: 0)
             }
             #expect(
-                try await reasonsForRestores(in: replica) == [
-                    "An asynchronous standby was promoted, so commits may have been lost."
-                ])
+                try await reasonsForRestores(in: replica) == [FailoverDetector.asynchronous])
             var fresh = renewal(3)
             fresh.generation = try await replica.deployment()?.generation
             _ = try await replica.admit(fresh)
@@ -72,8 +71,34 @@ struct FailoverTests {
         for replica in [store, other] {
             await #expect(throws: StoreError.restoredMeanwhile) { try await replica.admit(renewal(40)) }
             #expect(
-                try await reasonsForRestores(in: replica) == ["The primary lacks a commit that it had acknowledged."])
+                try await reasonsForRestores(in: replica) == [FailoverDetector.lost])
         }
+    }
+
+    @Test(arguments: [true, false])
+    func aRestartOfThePrimaryOrTheReplicaHidesNoLoss(restartsPrimary: Bool) async throws {
+        try await claimSynchronousReplication()
+        try await order("copy")
+        #expect(try await store.admit(renewal(2)).isAdmitted)
+        try await order("promote")
+        try await run("CREATE TABLE filler AS SELECT generate_series(1, 10000)")
+        if restartsPrimary { for word in ["stop", "start"] { try await order(word) } }
+        let replica = restartsPrimary ? store : try SQLStore(url: url)
+        await #expect(throws: StoreError.restoredMeanwhile) { try await replica.admit(renewal(2)) }
+        #expect(try await reasonsForRestores(in: replica) == [FailoverDetector.unconfirmed])
+    }
+
+    @Test func theDatabaseRecordsThatItsCommitsHaveBecomeSynchronous() async throws {
+        let mode = "SELECT holder FROM leases WHERE name = 'primary'"
+        #expect(try await run(mode) == "asynchronous")
+        try await run("ALTER SYSTEM SET synchronous_standby_names = '*'")
+        for word in ["stop", "start"] { try await order(word) }
+        let folder = try TemporaryFolder()
+        let programs = ProcessInfo.processInfo.environment["POSTGRES_PROGRAMS"].map { "\($0)/" } ?? ""
+        let standby = try Program([programs + "pg_receivewal", "--synchronous", "-D", folder.path, "-d", url.text])
+        #expect(try await store.apply(.recordOnly))
+        #expect(try await run(mode) == "synchronous")
+        withExtendedLifetime((standby, folder)) {}
     }
 
     @Test func aCrashOrASynchronousFailoverIsNoRestore() async throws {

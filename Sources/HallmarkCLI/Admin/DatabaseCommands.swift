@@ -29,7 +29,8 @@ extension Command {
         options: Option.ofService,
         notes: """
             Run it with every replica stopped, after restoring PostgreSQL or putting back a plain copy of the SQLite file.
-            The service does this by itself after a failover, and for a copy from `hallmark database backup`.
+            The service does this by itself for a copy from `hallmark database backup`, and after the failovers that
+            docs/operations.md lists.
             """
     ) { arguments in
         try await arguments.withLocalAdmin { admin, _ in try await admin.session.declareRestored() }

@@ -14,7 +14,7 @@ package struct RecentUse: Sendable {
     var isNewKey = false
     /// Whether these counts could bring the instance noticeably closer to a limit.
     private(set) var isBusy = false
-    private var requests = 0
+    private(set) var requests = 0
 
     private static let busyRequests = 20
     /// Past this many rows, further networks are counted as unknown.

@@ -53,13 +53,17 @@ package struct UsageJob: Sendable {
 
     package func storeAllCounts() async throws { try await write(recorder.takeAll()) }
 
-    /// A write that fails may still have been stored, so the counts are dropped rather than sent twice.
+    /// A write that fails may still have been stored, so it is not sent again. The rest of the run is dropped too,
+    /// because counts that outlast an outage would be added to the wrong hour.
     private func write(_ uses: [(id: InstanceID, use: RecentUse)]) async throws {
         let size = min(max(uses.count / Self.steps, 10), Self.batch)
         for start in stride(from: 0, to: uses.count, by: size) {
             if start > 0, uses.count <= Self.steps * Self.batch { await pause(Self.stepPause) }
             let batch = uses[start...].prefix(size).map { ($0.id, Optional($0.use)) }
-            for id in try await store.review(batch, by: makeReview()) { cache.evict(id) }
+            do { for id in try await store.review(batch, by: makeReview()) { cache.evict(id) } } catch {
+                recorder.countAsDropped(uses[start...].map(\.use))
+                throw error
+            }
         }
     }
 

@@ -28,7 +28,7 @@ package final class UsageRecorder: Sendable {
 
     package init() {}
 
-    /// How many requests went uncounted because too many counts were waiting.
+    /// How many requests went uncounted, because a write failed or too many counts were waiting.
     package var dropped: Int { state.withLock { $0.dropped } }
 
     func record(_ decision: DecisionEvent, of id: InstanceID, appID: String, at now: Date) {
@@ -81,6 +81,10 @@ package final class UsageRecorder: Sendable {
     }
 
     func takeAll() -> [(id: InstanceID, use: RecentUse)] { take(state.withLock { Array($0.uses.keys) }) }
+
+    func countAsDropped(_ uses: [RecentUse]) {
+        state.withLock { $0.dropped += uses.reduce(0) { $0 + $1.requests } }
+    }
 
     private func take(_ ids: [InstanceID]) -> [(id: InstanceID, use: RecentUse)] {
         let sorted = ids.sorted()

@@ -39,7 +39,7 @@ struct HealthRoutes: Sendable {
                         service.cache.checksInGrace
                     ),
                     (
-                        "hallmark_uncounted_requests", "Requests left out of installs' counts, for lack of room.",
+                        "hallmark_uncounted_requests", "Requests left out of installs' counts, as the database failed.",
                         service.usage.dropped
                     ),
                     (

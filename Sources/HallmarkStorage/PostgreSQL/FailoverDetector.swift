@@ -17,7 +17,35 @@ final class FailoverDetector: Sendable {
         }
     }
 
-    /// It is the same for all of one process's connections.
+    /// What the server says of itself, and what the database records of the primary that last wrote to it.
+    private struct Primary {
+        let generation: Int
+        let end: Int64
+        let promotedAt: Int64?
+        let recordedTimeline: Int?
+        let wasSynchronous: Bool
+
+        init?(on connection: PostgresConnection) throws {
+            let rows = try connection.run(
+                """
+                SELECT generation, (pg_current_wal_lsn() - '0/0')::bigint, (pg_last_wal_replay_lsn() - '0/0')::bigint,
+                    ends_at, holder
+                FROM deployment LEFT JOIN leases ON name = 'primary'
+                """, [])
+            guard var row = rows.first else { return nil }
+            generation = try row.next()
+            end = try row.next()
+            promotedAt = try row.next()
+            recordedTimeline = try row.next()
+            wasSynchronous = try row.next(String?.self) == "synchronous"
+        }
+    }
+
+    static let lost = "The primary lacks a commit that it had acknowledged."
+    static let asynchronous = "An asynchronous standby was promoted, so commits may have been lost."
+    static let unconfirmed = "A standby was promoted, and this replica could not confirm that it had every commit."
+
+    /// All of one process's connections share this.
     private let latest = Locked<Commit?>(nil)
 
     /// Call it before any other use of the connection.
@@ -69,30 +97,23 @@ final class FailoverDetector: Sendable {
             """, [timeline])
     }
 
-    /// Why commits may have been lost, if they may.
+    /// Why commits may have been lost, if they may. Only a synchronous failover that this process can confirm is trusted.
     private func suspicion(on connection: PostgresConnection, at timeline: Int) throws -> String? {
         // This is read first, so that it cannot be newer than the server's answer.
-        let commit = latest.withLock { $0 }
-        let found = try connection.first(
-            """
-            SELECT generation, (pg_current_wal_lsn() - '0/0')::bigint, (pg_last_wal_replay_lsn() - '0/0')::bigint,
-                (SELECT ends_at FROM leases WHERE name = 'primary' AND holder = 'asynchronous')
-            FROM deployment
-            """
-        ) {
-            try (
-                generation: $0.next(Int.self), end: $0.next(Int64.self), promotedAt: $0.next(Int64?.self),
-                asynchronousTimeline: $0.next(Int?.self)
-            )
-        }
-        guard let found else { return nil }
+        let remembered = latest.withLock { $0 }
+        guard let primary = try Primary(on: connection) else { return nil }
         // A later generation means that a restore has been declared since that commit.
-        if let commit, found.generation <= commit.generation {
-            let sharedEnd = commit.timeline == timeline ? found.end : found.promotedAt ?? found.end
-            if sharedEnd <= commit.position { return "The primary lacks a commit that it had acknowledged." }
+        let commit = remembered.flatMap { primary.generation > $0.generation ? nil : $0 }
+        if let commit {
+            if primary.generation < commit.generation { return Self.lost }
+            if commit.timeline == timeline { return primary.end <= commit.position ? Self.lost : nil }
+            // A restart or a second promotion hides the place where the two timelines part.
+            guard let promotedAt = primary.promotedAt, timeline == commit.timeline + 1 else { return Self.unconfirmed }
+            if promotedAt <= commit.position { return Self.lost }
         }
-        guard let earlier = found.asynchronousTimeline, earlier != timeline else { return nil }
-        return "An asynchronous standby was promoted, so commits may have been lost."
+        guard let recorded = primary.recordedTimeline, recorded != timeline else { return nil }
+        if !primary.wasSynchronous { return Self.asynchronous }
+        return commit == nil ? Self.unconfirmed : nil
     }
 
     private func declareRestored(on connection: PostgresConnection, because reason: String) throws {
