@@ -1,4 +1,4 @@
-# Prometheus rules for a job named hallmark that scrapes the private listener. docs/operations.md says what to do for each.
+# Prometheus rules for a job named hallmark that scrapes the private listener. docs/reference/monitoring.md says what to do for each.
 groups:
   - name: hallmark
     rules:

@@ -1,4 +1,4 @@
-# Hallmark with PostgreSQL, on one machine. docs/containers.md says how to write .env, beside this file.
+# Hallmark with PostgreSQL, on one machine. docs/guides/deploy.md says how to write .env, beside this file.
 name: hallmark
 
 services:

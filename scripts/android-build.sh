@@ -37,11 +37,11 @@ if ! is_current build/sdk.jar src resources pom.xml android-api.txt make_stubs.p
     cp "$artifact.jar" build/sdk.jar
 fi
 
-if ! is_current build/tests.jar build/sdk.jar tests ../docs/android-sdk.md; then
+if ! is_current build/tests.jar build/sdk.jar tests ../docs/guides/android.md; then
     echo "Building the Android SDK's tests"
     classpath=build/classes:$LIBRARIES:$DEBIAN_JARS/junit4.jar:$KOTLIN_JARS/kotlin-test.jar:$KOTLIN_JARS/kotlin-test-junit.jar
     awk 'BEGIN { print "package guide" } /^```/ { inside = !inside && $0 == "```kotlin"; next } inside' \
-        ../docs/android-sdk.md >build/Guide.kt
+        ../docs/guides/android.md >build/Guide.kt
     kotlinc -Werror -jvm-target 17 -Xfriend-paths=build/classes -classpath "$classpath" -d build/tests.jar \
         tests/fakes tests/sdk build/Guide.kt
 fi

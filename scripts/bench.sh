@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Runs the benchmarks of docs/performance.md, on Linux with two cores or more. An argument names a folder of real captures.
+# Runs the benchmarks of docs/background/measurements.md, on Linux with two cores or more. An argument names a folder of real captures.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 scripts/setup.sh postgresql python gcc nginx haproxy

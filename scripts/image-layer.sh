@@ -46,7 +46,7 @@ printf '%s\n' 'passwd: files' 'group: files' 'hosts: files dns' >"$root/etc/nssw
 
 # Each package's licence goes with its files. Vulnerability scanners read os-release and status.d.
 scripts/copyright.sh >"$root/usr/share/doc/hallmark/copyright"
-install -m 644 docs/dependencies.md "$root/usr/share/doc/hallmark"
+install -m 644 docs/background/dependencies.md "$root/usr/share/doc/hallmark"
 install -D -m 644 -t "$root/usr/share/common-licenses" /usr/share/common-licenses/*
 install -m 644 /etc/os-release "$root/etc"
 [[ ! -e /etc/debian_version ]] || install -m 644 /etc/debian_version "$root/etc"

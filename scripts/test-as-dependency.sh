@@ -23,7 +23,7 @@ git -C "$work/hallmark" add --all
 git -C "$work/hallmark" -c user.name=test -c user.email=test@example.com -c commit.gpgsign=false commit --quiet -m test
 
 cd "$work/app"
-pages=(docs/sdk.md docs/protect-an-api.md docs/wallet.md docs/own-protocol.md docs/cross-platform.md)
+pages=(docs/guides/ios.md docs/tutorial.md docs/guides/wallet.md docs/guides/migrate.md docs/guides/cross-platform.md)
 write_manifest
 blocks swift >Sources/App/main.swift
 # pkg-config finds nothing here, as on a Mac that has none of the service's libraries.
@@ -41,7 +41,7 @@ fi
 echo "An app that adds the SDK builds two modules, links no C library of ours, and prints what the manual says."
 
 cd "$work/backend"
-pages=(docs/verifier.md docs/testing.md docs/device-check.md)
+pages=(docs/reference/verifier.md docs/guides/testing.md docs/guides/device-check.md)
 write_manifest
 blocks swift >Sources/Backend/main.swift
 swift run --quiet --disable-dependency-cache Backend >printed.txt

@@ -36,7 +36,7 @@ package struct AbuseSimulation: Sendable {
         }
     }
 
-    /// docs/abuse.md shows the same.
+    /// docs/guides/limits.md shows the same.
     package static let recommendedPolicy = """
         {
           outcomes: { request_rate: "deny", many_networks: "deny" },

@@ -2,7 +2,7 @@ import Foundation
 import HallmarkClient
 import HallmarkTestSupport
 
-/// Simulates a fleet for 28 days with faults and two days without. docs/performance.md describes the faults.
+/// Simulates a fleet for 28 days with faults and two days without. docs/background/measurements.md describes the faults.
 package struct MonthOfFaults {
     /// Deliberate bugs that break the SDK's promises, to show that the checks can fail.
     package enum InjectedBug: Sendable {

@@ -8,7 +8,7 @@ extension Command {
         summary: "Run the service, which enrols phones, issues tokens and guards backends.",
         options: Option.ofService,
         notes: """
-            Flags override HALLMARK_* variables, which override the file. docs/settings.md lists every setting.
+            Flags override HALLMARK_* variables, which override the file. docs/reference/settings.md lists every setting.
             HALLMARK_SECRET is the master secret; without it, the first start makes one in the data folder.
             HALLMARK_ADMIN_KEY sets an admin key; without it, the first start makes one and prints it.
             SIGTERM, SIGHUP or Ctrl-C finishes the requests under way and exits with 0.

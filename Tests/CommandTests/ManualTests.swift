@@ -33,7 +33,7 @@ struct ManualTests {
 
     /// A comment that starts with `# →` is something that the commands print.
     /// `make rehearse` runs the rollout guide, which takes minutes.
-    @Test(arguments: pages.filter { $0 != "docs/rollout.md" && !blocks("sh", in: $0).isEmpty })
+    @Test(arguments: pages.filter { $0 != "docs/guides/rollout.md" && !blocks("sh", in: $0).isEmpty })
     func shellExamplesPrintWhatTheySay(page: String) async throws {
         var script =
             "export HALLMARK_LISTEN=127.0.0.1:8080 HALLMARK_PRIVATE_LISTEN=127.0.0.1:8081\n"
@@ -58,7 +58,7 @@ struct ManualTests {
     }
 
     @Test func theReadmesSwiftIsPartOfAnExampleThatIsBuilt() throws {
-        let built = Self.blocks("swift", in: "docs/sdk.md").joined()
+        let built = Self.blocks("swift", in: "docs/guides/ios.md").joined()
         for line in try #require(Self.blocks("swift", in: "README.md").first).split(separator: "\n") {
             #expect(built.contains(line))
         }
@@ -69,9 +69,9 @@ struct ManualTests {
         #expect(Self.text(of: "backends/python/README.md").contains(shown))
     }
 
-    @Test(arguments: ["README.md", "docs/android.md"])
+    @Test(arguments: ["README.md", "docs/guides/android.md"])
     func theKotlinIsPartOfAnExampleThatIsBuilt(page: String) throws {
-        let built = Self.blocks("kotlin", in: "docs/android-sdk.md").joined()
+        let built = Self.blocks("kotlin", in: "docs/guides/android.md").joined()
         for line in try #require(Self.blocks("kotlin", in: page).first).split(separator: "\n") {
             #expect(built.contains(line))
         }
@@ -79,7 +79,7 @@ struct ManualTests {
 
     @Test func theSettingsExampleLoads() throws {
         let folder = try TemporaryFolder()
-        let example = try #require(Self.blocks("json5", in: "docs/settings.md").first)
+        let example = try #require(Self.blocks("json5", in: "docs/reference/settings.md").first)
         let settings = try Settings(file: folder.write(example.bytes, to: "hallmark.json5"), variables: [:], flags: [])
         #expect(settings.rules.apps.map(\.id).contains(appID))
     }
@@ -87,14 +87,14 @@ struct ManualTests {
     @Test func thePolicyExampleIsValid() throws {
         var rules = ServiceRules()
         rules.apps = [AppleApp(id: appID)]
-        let policy = try Policy(parsing: #require(Self.blocks("json5", in: "docs/policy.md").first).bytes)
+        let policy = try Policy(parsing: #require(Self.blocks("json5", in: "docs/reference/policy.md").first).bytes)
         try policy.requireKnownNames(in: rules.policyScope)
         #expect(policy.enforcement(of: "token", Guard(level: .token)).mode == .observe)
         #expect(policy.lockOut(in: rules.policyScope) == nil)
     }
 
     @Test func theErrorsPageGivesEachCodesStatusAndAction() {
-        let page = Self.text(of: "docs/errors.md")
+        let page = Self.text(of: "docs/reference/errors.md")
         let names = Self.pieces(of: "Sources/HallmarkWire/ErrorCode.swift", from: "ErrorCode(rawValue: \"", to: "\"")
         #expect(!names.isEmpty)
         for name in names {
@@ -113,21 +113,21 @@ struct ManualTests {
         ]
         let errors = declarations.flatMap { Self.pieces(of: "Sources/\($0.file).swift", from: $0.opening, to: "\"") }
         let actions = ["retry", "renew", "reattest", "stop"]
-        let rows = Self.pieces(of: "docs/errors.md", from: "\n| `", to: "`")
+        let rows = Self.pieces(of: "docs/reference/errors.md", from: "\n| `", to: "`")
         #expect(rows.sorted() == (errors + actions).sorted())
     }
 
     @Test func theCommandsPageListsEveryCommandAndNoOther() {
         let commands = UsageTests.commands().filter { $0.command.subcommands.isEmpty }.map { $0.path }
         // Operands are in capitals.
-        let rows = Self.pieces(of: "docs/commands.md", from: "\n| `", to: "`").map { (row: String) -> String in
+        let rows = Self.pieces(of: "docs/reference/commands.md", from: "\n| `", to: "`").map { (row: String) -> String in
             row.components(separatedBy: " ").filter { $0 == $0.lowercased() }.joined(separator: " ")
         }
         #expect(rows.sorted() == commands.sorted())
     }
 
     @Test func everyOptionIsOnTheCommandsPageOrOneThatItDefersTo() {
-        let text = ["docs/commands.md", "docs/settings.md", "docs/verify.md"].map { Self.text(of: $0) }.joined()
+        let text = ["docs/reference/commands.md", "docs/reference/settings.md", "docs/reference/commands.md"].map { Self.text(of: $0) }.joined()
         for (path, command) in UsageTests.commands() {
             for option in command.options {
                 let isNamed = text.contains("`--\(option.name)`") || text.contains("`--\(option.name) ")

@@ -56,7 +56,7 @@ struct TelemetryTests {
             promtool test rules '\(projectFolder.path)/Tests/Fixtures/alerts-test.yml'
             promtool test rules '\(projectFolder.path)/Tests/Fixtures/alerts-rollout-test.yml'
             for name in $(grep -oE 'hallmark_[a-z_]+' '\(projectFolder.path)/deploy/alerts.yml'); do grep -q "^$name[{ ]" metrics; done
-            for name in $(sed -n 's/.*alert: //p' '\(projectFolder.path)/deploy/alerts.yml'); do grep -q "$name" '\(projectFolder.path)/docs/operations.md'; done
+            for name in $(sed -n 's/.*alert: //p' '\(projectFolder.path)/deploy/alerts.yml'); do grep -q "$name" '\(projectFolder.path)/docs/reference/monitoring.md'; done
             """)
         #expect(result.status == 0, "\(result)")
     }

@@ -44,7 +44,7 @@ def wait_for(condition: Callable[[], object], explain: Callable[[], str]) -> Non
 
 def example(containing: str) -> str:
     """The one example in the manual's page that holds this text."""
-    blocks = re.findall(r"```console\n(.*?)```", (ROOT / "docs/containers.md").read_text(), re.DOTALL)
+    blocks = re.findall(r"```console\n(.*?)```", (ROOT / "docs/guides/deploy.md").read_text(), re.DOTALL)
     (block,) = [block for block in blocks if containing in block]
     return block
 

@@ -201,7 +201,7 @@ def test_refuses_to_install_without(missing: str) -> None:
 
 
 def test_the_schema_takes_every_setting_that_the_chart_does_not_make() -> None:
-    table = (ROOT / "docs/settings.md").read_text().split("\n## ")[0]
+    table = (ROOT / "docs/reference/settings.md").read_text().split("\n## ")[0]
     documented = {name for cell in re.findall(r"^\| (`.*?) \|", table, re.M) for name in re.findall(r"\w+", cell)}
     withheld = {"listen", "private_listen", "private_tls", "drain_seconds", "data", "database"}
     withheld |= {"secret_file", "new_secret_file"}

@@ -52,7 +52,7 @@ class Guide:
         self.folder = folder
         self.ports = dict(zip(USUAL_PORTS, free_ports(len(USUAL_PORTS)), strict=True))
         self.steps: dict[str, str] = {}
-        for section in (PROJECT / "docs/rollout.md").read_text().split("\n## "):
+        for section in (PROJECT / "docs/guides/rollout.md").read_text().split("\n## "):
             if script := "".join(re.findall(r"```sh\n(.*?)```", section, re.DOTALL)):
                 self.steps[section.splitlines()[0]] = re.sub(r"\b\d{4}\b", self._free_port, script)
 

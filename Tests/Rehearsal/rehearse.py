@@ -1,4 +1,4 @@
-"""Follows docs/rollout.md under load. Its argument is the path of hallmark."""
+"""Follows docs/guides/rollout.md under load. Its argument is the path of hallmark."""
 
 import shutil
 import sys

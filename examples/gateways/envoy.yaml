@@ -1,4 +1,4 @@
-# Envoy checks each request's Hallmark-Token by itself. docs/gateways.md explains it.
+# Envoy checks each request's Hallmark-Token by itself. docs/guides/proxy.md explains it.
 # Edit the issuer, the audience and the addresses, and add your domains and TLS.
 static_resources:
   listeners:

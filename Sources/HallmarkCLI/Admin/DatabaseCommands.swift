@@ -30,7 +30,7 @@ extension Command {
         notes: """
             Run it with every replica stopped, after restoring PostgreSQL or putting back a plain copy of the SQLite file.
             The service does this by itself for a copy from `hallmark database backup`, and after the failovers that
-            docs/operations.md lists.
+            docs/guides/operate.md lists.
             """
     ) { arguments in
         try await arguments.withLocalAdmin { admin, _ in try await admin.session.declareRestored() }

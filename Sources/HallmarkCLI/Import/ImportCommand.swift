@@ -18,7 +18,7 @@ extension Command {
             FILE, or - for standard input, holds JSON lines, a JSON array, or CSV with a header. Each row has either
               app_id, counter, public_key and environment, or
               app_id, counter, attestation, key_id, at, and client_data or client_data_hash.
-            It may also have account, receipt, and revoked or not_revoked. docs/migrate.md has the rules.
+            It may also have account, receipt, and revoked or not_revoked. docs/guides/migrate.md has the rules.
             It writes to the database itself, whether or not the service is running. Running it again is safe: a known
             key's counter only ever rises. Each bad line is named and skipped, and makes the exit status 1.
 

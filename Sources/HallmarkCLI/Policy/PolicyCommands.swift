@@ -13,7 +13,7 @@ extension Command {
             starterPolicy,
         ],
         notes: """
-            A FILE is JSON5, or - for standard input. docs/policy.md lists its fields.
+            A FILE is JSON5, or - for standard input. docs/reference/policy.md lists its fields.
             All but check and starter call the service's private listener, with the key in \(AdminKey.variable).
             """)
 

@@ -9,7 +9,7 @@ enum CacheLease {
     static let wait = duration * 1.05
 }
 
-/// Cached rows, and the rules that keep them true. It reads no clock and no store. docs/architecture.md has the argument.
+/// Cached rows, and the rules that keep them true. It reads no clock and no store. docs/background/architecture.md has the argument.
 struct LeasedRows<Row> {
     /// Is taken before a row is read, and shows whether anything has been evicted since.
     struct Ticket: Equatable {

@@ -33,7 +33,7 @@ package struct Doctor: Sendable {
     private static let hiddenFailovers = Check(
         "failover", .warning,
         "PostgreSQL does not show this user its write-ahead log's position, so a failover that loses commits goes "
-            + "unnoticed. Grant the functions that docs/operations.md lists, or use only failovers that lose nothing.")
+            + "unnoticed. Grant the functions that docs/guides/operate.md lists, or use only failovers that lose nothing.")
 
     package init(settings: Settings, roots: TrustRoots, now: Date = Date()) {
         self.settings = settings

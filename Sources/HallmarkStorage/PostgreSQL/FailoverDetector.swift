@@ -2,7 +2,7 @@ import Foundation
 import HallmarkCore
 import HallmarkWire
 
-/// Declares a restore if the primary may lack commits that were acknowledged. docs/architecture.md has the argument.
+/// Declares a restore if the primary may lack commits that were acknowledged. docs/background/architecture.md has the argument.
 ///
 /// A failover ends every connection, so each new connection is checked before it is used.
 final class FailoverDetector: Sendable {

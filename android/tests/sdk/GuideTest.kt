@@ -15,7 +15,7 @@ import kotlin.test.Test
 import kotlin.test.assertEquals
 import kotlin.test.assertTrue
 
-/** The build takes the package `guide` from the Kotlin examples in docs/android-sdk.md. */
+/** The build takes the package `guide` from the Kotlin examples in docs/guides/android.md. */
 internal class GuideTest : SdkTest() {
     @Test
     fun theExamplesDoWhatTheySay() {

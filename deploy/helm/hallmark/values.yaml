@@ -1,4 +1,4 @@
-# docs/kubernetes.md is the guide. image.repository, existingSecret, settings.url and settings.apps are required.
+# docs/guides/deploy.md is the guide. image.repository, existingSecret, settings.url and settings.apps are required.
 
 image:
   # No registry has the image. Build it, and push it to your own.
@@ -8,7 +8,7 @@ image:
   pullPolicy: IfNotPresent
 imagePullSecrets: []
 
-# The settings file, as in docs/settings.md. It is stored in a ConfigMap, so it may hold no secret.
+# The settings file, as in docs/reference/settings.md. It is stored in a ConfigMap, so it may hold no secret.
 settings: {}
 
 # A Secret with the keys master-secret and admin-key, and new-master-secret while the first is being replaced.
