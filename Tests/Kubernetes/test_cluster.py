@@ -91,7 +91,8 @@ def evict(cluster: Cluster, pod: Json) -> subprocess.CompletedProcess[str]:
 
 def test_the_guide(cluster: Cluster, postgres: Postgres, node: Node) -> None:
     rollout, printed, enrolled = Rollout(cluster, node), "", []
-    for block in re.findall(r"```console\n(.*?)```", (ROOT / "docs/guides/deploy.md").read_text(), re.S):
+    section = (ROOT / "docs/guides/deploy.md").read_text().split("\n### On Kubernetes\n")[1].split("\n## ")[0]
+    for block in re.findall(r"```console\n(.*?)```", section, re.S):
         if block.startswith("kubectl exec"):
             for line in block.splitlines():
                 command = line.removeprefix("kubectl exec deploy/hallmark -- ").split()

@@ -181,6 +181,7 @@ REFUSALS = [
     ({"settings": {"token_lifetme": 60}}, "'token_lifetme' not allowed"),
     ({"settings": {"database": "postgresql://u:password@db/name"}}, "'database' not allowed"),
     ({"settings": {"apple": {"key": "secret"}}}, "/settings/apple/key"),
+    ({"settings": {"signing": {"pin": "secret"}}}, "'pin' not allowed"),
     ({"settings": {"webhooks": [{"secret": "secret"}]}}, "/settings/webhooks/0/secret"),
     ({"settings": {"apps": [{"play_integrity": {"decryption_key": "secret"}}]}}, "/play_integrity/decryption_key"),
 ]

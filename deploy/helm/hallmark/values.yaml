@@ -9,10 +9,13 @@ image:
 imagePullSecrets: []
 
 # The settings file, as in docs/reference/settings.md. It is stored in a ConfigMap, so it may hold no secret.
+# The chart sets the listeners, the database and the drain itself, and refuses private_tls. The pods listen only on IPv4.
+# For `signing`, add your HSM's PKCS#11 library to the image, and set HALLMARK_PKCS11_PIN from a Secret in extraEnv.
 settings: {}
 
 # A Secret with the keys master-secret and admin-key, and new-master-secret while the first is being replaced.
 # Each of its keys is also a file in /etc/hallmark/secrets, for settings such as apple.key_file.
+# After changing it, run `kubectl rollout restart`.
 existingSecret: ""
 
 # More than one needs PostgreSQL.
@@ -41,6 +44,7 @@ service:
 networkPolicy:
   enabled: true
   # NetworkPolicy peers that may reach the private listener: your backends, proxies and Prometheus.
+  # The pod's own node always can, which the probes need.
   privateFrom: []
 
 # Made only for more than one replica.
