@@ -16,7 +16,7 @@ ENOUGH = 15
 @dataclass(frozen=True)
 class Phase:
     title: str
-    # The share of senders for whom the guard enforces, after the step.
+    # The share of clients for whom the guard enforces, after the step.
     percent: int
     # The least number of requests of each kind, through each proxy, while the step's commands run.
     enough_meanwhile: int = 0

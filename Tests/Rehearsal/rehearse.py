@@ -15,7 +15,7 @@ from traffic import KINDS, PROXIES, Request, Traffic
 SETUP = ["1. Start two replicas", "2. Put the proxies in front of the API"]
 PHASES = [
     Phase("3. Observe", percent=0),
-    Phase("4. Enforce for 10% of senders", percent=10),
+    Phase("4. Enforce for 10% of clients", percent=10),
     Phase("5. Enforce for all", percent=100),
     Phase("6. Restart the replicas in turn", percent=100, enough_meanwhile=20),
     Phase("7. Rotate the signing key", percent=100, enough_meanwhile=10, signing_keys=2),

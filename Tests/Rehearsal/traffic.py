@@ -13,7 +13,7 @@ from phones import Phone, key_id
 
 PROXIES = {"nginx": 8000, "Caddy": 8001}
 KINDS = ["honest", "forged", "revoked"]
-# A forged token names no instance, so its sender is its address. Linux routes all of 127.0.0.0/8 to loopback.
+# A forged token names no instance, so its address sets its bucket. Linux routes all of 127.0.0.0/8 to loopback.
 FORGERS = [f"127.0.5.{number}" for number in range(1, 101)]
 
 
