@@ -16,7 +16,8 @@ let verifier: [Target.Dependency] = ["HallmarkWire", "HallmarkCrypto", "Hallmark
 let core = verifier + ["HallmarkCore"]
 let service: [Target.Dependency] = [
     "HallmarkWire", "HallmarkCrypto", "HallmarkVerifier", "HallmarkDeviceCheck", "HallmarkCore", "HallmarkApple",
-    "HallmarkAndroid", "HallmarkStorage", "HallmarkHTTP", "HallmarkServer", "HallmarkClient", "HallmarkTesting",
+    "HallmarkAndroid", "HallmarkPKCS11", "HallmarkStorage", "HallmarkHTTP", "HallmarkServer", "HallmarkClient",
+    "HallmarkTesting",
     "HallmarkEmulator",
 ]
 let serviceAndSupport = service + ["HallmarkServiceSupport"]
@@ -42,6 +43,8 @@ let package = Package(
             name: "CHallmarkPostgreSQL", pkgConfig: "libpq", providers: [.apt(["libpq-dev"]), .brew(["libpq"])]),
         .systemLibrary(name: "CHallmarkCurl", providers: [.apt(["libcurl4-openssl-dev"])]),
         .systemLibrary(name: "CHallmarkSQLite", providers: [.apt(["libsqlite3-dev"])]),
+        .systemLibrary(name: "CHallmarkZlib", providers: [.apt(["zlib1g-dev"])]),
+        .systemLibrary(name: "CHallmarkPKCS11"),
 
         module("HallmarkWire"),
         .target(
@@ -51,9 +54,10 @@ let package = Package(
         module("HallmarkVerifier", uses: ["HallmarkWire", "HallmarkCrypto"]),
         module("HallmarkTesting", uses: ["HallmarkWire", "HallmarkClient", "HallmarkCrypto"]),
         module("HallmarkDeviceCheck", uses: verifier),
-        module("HallmarkCore", uses: verifier),
+        module("HallmarkCore", uses: verifier + ["CHallmarkZlib"]),
         module("HallmarkApple", uses: core + ["HallmarkDeviceCheck"]),
         module("HallmarkAndroid", uses: core),
+        module("HallmarkPKCS11", uses: core + ["CHallmarkPKCS11"]),
         module("HallmarkStorage", uses: core + ["CHallmarkSQLite", "CHallmarkPostgreSQL"]),
         module("HallmarkHTTP", uses: ["CHallmarkMicrohttpd"]),
         .target(name: "HallmarkConsole", exclude: ["Static"]),
@@ -61,7 +65,7 @@ let package = Package(
             "HallmarkServer",
             uses: core + [
                 "HallmarkDeviceCheck", "HallmarkApple", "HallmarkAndroid", "HallmarkStorage", "HallmarkHTTP",
-                "HallmarkConsole", "CHallmarkCurl",
+                "HallmarkPKCS11", "HallmarkConsole", "CHallmarkCurl",
             ]),
         module("HallmarkEmulator", uses: ["HallmarkWire", "HallmarkCrypto", "HallmarkTesting", "HallmarkHTTP"]),
         .executableTarget(

@@ -18,7 +18,7 @@ includes=(-I "$work/release/Modules" -I "$work/release/HallmarkConsole.build")
 for folder in Sources/CHallmark*; do includes+=(-I "$folder"); done
 # shellcheck disable=SC2046  # pkg-config prints several words.
 swiftc -O -g -swift-version 6 -parse-as-library -package-name "$(basename "$PWD" | tr 'A-Z-' 'a-z_')" "${flags[0]}" "${includes[@]}" \
-    $(pkg-config --cflags-only-I --libs libcrypto libmicrohttpd sqlite3 libpq libcurl) \
+    $(pkg-config --cflags-only-I --libs libcrypto libmicrohttpd sqlite3 libpq libcurl zlib) \
     Tests/FuzzTests/FuzzTarget.swift "$work"/release/Hallmark*.build/*.o -o "$work/fuzzer"
 
 # LeakSanitizer cannot see the tagged pointer inside a Data, so the memory limit detects leaks instead.

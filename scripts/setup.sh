@@ -25,7 +25,7 @@ install_with_homebrew() {
 
 install_with_apt() {
     local missing=() package optional
-    for package in pkg-config git curl libssl-dev libmicrohttpd-dev libsqlite3-dev libpq-dev libcurl4-openssl-dev "${@/#python/python3-venv}"; do
+    for package in pkg-config git curl libssl-dev libmicrohttpd-dev libsqlite3-dev libpq-dev libcurl4-openssl-dev zlib1g-dev "${@/#python/python3-venv}"; do
         optional=${package%\?}
         if [[ $optional != "$package" ]]; then
             # If apt does not know hello either, it has no package lists yet, so the package may still exist.
@@ -52,7 +52,7 @@ if [[ $(uname) == Darwin ]]; then
 elif has apt-get; then
     install_with_apt "$@"
 else
-    pkg-config --exists 'libcrypto >= 3' libmicrohttpd sqlite3 libpq libcurl ||
-        fail "Install pkg-config and the development packages of OpenSSL 3, libmicrohttpd, SQLite, libpq and libcurl, and try again."
+    pkg-config --exists 'libcrypto >= 3' libmicrohttpd sqlite3 libpq libcurl zlib ||
+        fail "Install pkg-config and the development packages of OpenSSL 3, libmicrohttpd, SQLite, libpq, libcurl and zlib, and try again."
 fi
 pkg-config --exists 'libcrypto >= 3' || fail "Hallmark needs OpenSSL 3, as in Debian 12, Ubuntu 22.04 and later."

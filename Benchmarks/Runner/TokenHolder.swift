@@ -43,7 +43,7 @@ struct TokenHolder {
         guard let sealed = try await store.deployment()?.signingKeys.first else {
             throw BenchmarkError(description: "the database has no signing key")
         }
-        return try MasterSecret(ServiceProcess.secret, source: "the benchmark").open(sealed)
+        return try MasterSecret(ServiceProcess.secret, source: "the benchmark").privateKey(in: sealed)
     }
 
     /// Takes a few IDs from each of 1,024 places.

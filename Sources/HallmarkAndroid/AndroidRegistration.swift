@@ -8,7 +8,7 @@ import HallmarkVerifier
 /// If the key is enrolled already, the request counts as a renewal and its chain is not verified. That lets a phone
 /// repeat a registration whose reply was lost.
 struct AndroidRegistration: InstanceRequest {
-    let platform = Platform.android
+    let platform: Platform? = .android
     private let body: AndroidBody
     private let evidence: ChainEvidence
     private let keyID: Data

@@ -9,7 +9,7 @@ import HallmarkVerifier
 /// renewal's challenge and instance ID, and sends that key's chain.
 struct AndroidRenewal: InstanceRequest {
     let subject: Subject
-    let platform = Platform.android
+    let platform: Platform? = .android
     private let body: AndroidBody
     private let evidence: ChainEvidence?
 

@@ -5,7 +5,7 @@ import HallmarkWire
 extension Command {
     static let doctor = Command(
         name: "doctor",
-        summary: "Check the settings, the database, Apple's key and the clock, and say how to fix each fault.",
+        summary: "Check the settings, the database, the HSM, Apple's key and the clock, and say how to fix each fault.",
         options: [
             Option("contact-apple", help: "Also make one call to Apple, to try the key and compare clocks."), .json,
         ] + Option.ofService,

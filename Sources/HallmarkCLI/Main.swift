@@ -4,18 +4,28 @@ import HallmarkWire
 
 @main
 enum Main {
-    static let root = Command(
+    static let root: Command = Command(
         name: "hallmark",
-        summary: "Know that a request comes from your genuine app, on a genuine Apple device.",
+        summary: "Know that a request comes from your genuine app, on a genuine phone.",
         subcommands: [
-            .demo, .serve, .proxyConfig, .policy, .instances, .accounts, .keys, .audit, .deviceCheck, .rotate,
+            .demo, .initialize, .serve, .proxyConfig, .policy, .instances, .accounts, .keys, .audit, .deviceCheck,
+            .rotate,
             .database, .doctor,
-            .verify, .emulate,
+            .verify, .emulate, .completions,
         ],
         options: [Option("version", help: "Print the version.")],
-        notes: "Exit status: 0 done or valid, 1 refused or failed, 2 wrong usage or a bad setting."
+        notes: """
+            `hallmark COMMAND --help` describes a command. The manual starts at docs/README.md.
+            Exit status: 0 done or valid, 1 refused or failed, 2 wrong usage or a bad setting.
+            """,
+        introduction: """
+            Start here:
+              hallmark demo                             See it work, with no phone and no settings.
+              hallmark init                             Write a settings file for your apps.
+              hallmark serve --config hallmark.json5    Run the service.
+            """
     ) { arguments in
-        guard arguments.has("version") else { throw UsageError("Name a command, such as demo or serve.") }
+        guard arguments.has("version") else { throw UsageError("Name a command, such as demo, init or serve.") }
         Terminal.print("hallmark \(Server.version)")
         return .success
     }

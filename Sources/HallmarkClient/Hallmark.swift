@@ -67,7 +67,7 @@ public final class Hallmark: Sendable {
     /// `id` is opaque, at most 256 bytes long, and sent to the service. Call ``start()`` on the result to refresh it.
     public func account(_ id: String) -> Hallmark { Hallmark(client, account: id) }
 
-    /// Deletes this account's key and token, and stops refreshing them.
+    /// Deletes this account's keys and token, and stops refreshing them.
     ///
     /// Its next key counts against the daily budget, so call this when an account is removed, not at each sign-out.
     public func forget() async throws {
@@ -121,6 +121,29 @@ public final class Hallmark: Sendable {
             )
         }
         return try await source.sign(payload)
+    }
+
+    /// The headers `OAuth-Client-Attestation` and `OAuth-Client-Attestation-PoP`, for one request to an OAuth server.
+    ///
+    /// Each server gets a hardware key of its own, which lasts until ``forget()``. The app needs an `oauth_client_id` in
+    /// the service's settings.
+    /// - Parameters:
+    ///   - server: The server's issuer URL, exactly as its metadata gives it.
+    ///   - challenge: The server's challenge, as from its `OAuth-Client-Attestation-Challenge` header.
+    ///   - forceNew: Gets a new attestation for the same key. Set it after the error `use_fresh_attestation`.
+    public func clientAttestationHeaders(
+        for server: String, challenge: String? = nil, forceNew: Bool = false
+    ) async throws -> [String: String] {
+        let sizeLimit = 2048
+        let badServer = HallmarkError(
+            .misuse, at: .clientAttestation, "The server must be a URL such as https://issuer.example.com.")
+        guard server.utf8.count <= sizeLimit, let url = URL(string: server) else { throw badServer }
+        guard ["http", "https"].contains(url.scheme?.lowercased()) else { throw badServer }
+        guard url.host?.isEmpty == false else { throw badServer }
+        guard challenge?.utf8.count ?? 0 <= sizeLimit else {
+            throw HallmarkError(.misuse, at: .clientAttestation, "The challenge is over \(sizeLimit) bytes long.")
+        }
+        return try await source.clientAttestationHeaders(for: server, challenge: challenge, forceNew: forceNew)
     }
 
     /// Lets a relying party make assertions with the enrolled key, enrolling first if need be.

@@ -10,6 +10,16 @@ package struct GrantRequest: Sendable {
     package let body: Data
 }
 
+extension GrantRequest {
+    init(_ request: some Encodable, for path: String, signedBy authKey: PrivateKey?) throws {
+        let json = try JSON.encode(request)
+        let jws = try authKey.map { try JWS.sign(json, type: JWSType.possession, with: $0) }
+        self.init(
+            path: path, contentType: jws == nil ? MediaType.json : MediaType.jwt,
+            body: jws.map { Data($0.utf8) } ?? json)
+    }
+}
+
 /// An app on a stand-in phone: the client's side of the protocol, without the SDK's retries and recovery.
 package struct EmulatedApp: Sendable, Codable {
     package var phone: TestPhone
@@ -65,9 +75,6 @@ package struct EmulatedApp: Sendable, Codable {
     }
 
     func grantRequest(_ request: some Encodable, for path: String) throws -> GrantRequest {
-        let json = try JSON.encode(request)
-        guard let authKey else { return GrantRequest(path: path, contentType: MediaType.json, body: json) }
-        let jws = try JWS.sign(json, type: JWSType.possession, with: authKey)
-        return GrantRequest(path: path, contentType: MediaType.jwt, body: Data(jws.utf8))
+        try GrantRequest(request, for: path, signedBy: authKey)
     }
 }

@@ -34,9 +34,11 @@ package struct ServiceClient: Sendable {
         try await call("POST", Route.challenge, as: ChallengeReply.self).challenge
     }
 
-    package func send(_ request: GrantRequest) async throws -> Grant {
+    package func send(_ request: GrantRequest) async throws -> Grant { try await send(request, as: Grant.self) }
+
+    package func send<Reply: Decodable>(_ request: GrantRequest, as type: Reply.Type) async throws -> Reply {
         try await call(
-            "POST", request.path, body: request.body, headers: ["Content-Type": request.contentType], as: Grant.self)
+            "POST", request.path, body: request.body, headers: ["Content-Type": request.contentType], as: type)
     }
 
     package func publishedKeys() async throws -> JWKSet { try await call("GET", Route.jwks, as: JWKSet.self) }

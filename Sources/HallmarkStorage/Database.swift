@@ -75,6 +75,9 @@ struct Lock: Hashable {
 
     static let webhooks = Lock(number: .min + 4)
 
+    /// Opening, closing and deleting token status lists. It comes after an instance's lock.
+    static let statusLists = Lock(number: .min + 5)
+
     init(number: Int64) { self.number = number }
 
     /// The bytes must be a hash, so that their first eight are evenly spread.

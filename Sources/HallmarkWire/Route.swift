@@ -8,6 +8,9 @@ package enum Route {
     package static let androidRegister = "/v1/android/register"
     package static let androidRenew = "/v1/android/renew"
     package static let debug = "/v1/debug"
+    package static let clientAttestations = "/v1/client-attestations"
+    /// A list's number follows.
+    package static let statusLists = "/v1/status-lists/"
     package static let config = "/v1/config"
     package static let reports = "/v1/reports"
     package static let jwks = "/.well-known/jwks.json"
@@ -33,6 +36,8 @@ package enum HeaderName {
     package static let mode = "Hallmark-Mode"
     package static let requestID = "Hallmark-Request-ID"
     package static let retryAfter = "Retry-After"
+    package static let clientAttestation = "OAuth-Client-Attestation"
+    package static let clientAttestationProof = "OAuth-Client-Attestation-PoP"
 
     /// The headers that `/v1/check` always sets. A proxy must overwrite the client's own with them.
     package static let ofVerdict = [verdict, instance, kind, flags, bodyHash, error, action]
@@ -42,6 +47,7 @@ package enum MediaType {
     package static let json = "application/json"
     package static let problem = "application/problem+json"
     package static let jwt = "application/jwt"
+    package static let statusList = "application/statuslist+jwt"
 }
 
 /// The `typ` headers that keep one kind of JWS from being accepted as another.
@@ -52,4 +58,7 @@ package enum JWSType {
     package static let possession = "hallmark-pop+jwt"
     package static let proof = "dpop+jwt"
     package static let challenge = "hallmark-challenge+jwt"
+    package static let clientAttestation = "oauth-client-attestation+jwt"
+    package static let clientAttestationProof = "oauth-client-attestation-pop+jwt"
+    package static let statusList = "statuslist+jwt"
 }

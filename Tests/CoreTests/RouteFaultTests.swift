@@ -12,7 +12,7 @@ import Testing
 struct RouteFaultTests {
     /// Checks a real assertion, and then does whatever the test says.
     private struct CarelessRequest: InstanceRequest {
-        let platform = Platform.apple
+        let platform: Platform? = .apple
         typealias Input = (header: String, claimed: InstanceID, signer: Instance, admission: Admission?)
 
         let input: Input

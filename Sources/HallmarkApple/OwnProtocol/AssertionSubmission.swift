@@ -5,7 +5,7 @@ import HallmarkVerifier
 
 /// A backend's request to verify an assertion and to spend its counter.
 struct AssertionSubmission: InstanceRequest {
-    let platform = Platform.apple
+    let platform: Platform? = .apple
     let subject: Subject
     private let account: String?
     private let assertion: AppAssertion

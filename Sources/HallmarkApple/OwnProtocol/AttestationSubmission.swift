@@ -5,7 +5,7 @@ import HallmarkVerifier
 
 /// A backend's request to verify an attestation, and to enrol its key if that is new.
 struct AttestationSubmission: InstanceRequest {
-    let platform = Platform.apple
+    let platform: Platform? = .apple
     let subject: Subject
     private let submission: Submission
     private let attestation: AppAttestation

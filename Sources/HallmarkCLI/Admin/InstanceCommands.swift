@@ -9,7 +9,7 @@ extension Command {
         group: "instances", summary: "Search, revoke and import enrolled keys.",
         of: [
             listInstances, listFlagged, showInstance, showTimeline, showActivity, revokeInstance, unrevokeInstance,
-            revokeMatching, unrevokeMatching, deleteInstance, untieInstance, importInstances,
+            revokeMatching, unrevokeMatching, deleteInstance, unlinkInstance, importInstances,
         ],
         notes: """
             An INSTANCE is a key hash (as in logs and the SDK's diagnostic report), an instance ID, or Apple's key ID.
@@ -32,10 +32,13 @@ extension Command {
         "delete", "Forget an instance, apart from its counter and any revocation.", "DELETE"
     ) { "\($0.keyHash) is deleted\($0.revokedAt == nil ? "" : ", and stays revoked")." }
 
-    private static let untieInstance = instanceCommand("untie", "Free an instance from its account.", "POST", "/untie")
-    {
-        "\($0.keyHash) is tied to no account. Its next signed request that names one will tie it."
-    }
+    private static let unlinkInstance = {
+        var command = instanceCommand("unlink", "Unlink an instance from its account.", "POST", "/untie") {
+            "\($0.keyHash) is linked to no account. Its next signed request that names one will link it."
+        }
+        command.formerName = "untie"
+        return command
+    }()
 
     private static func instanceCommand(
         _ name: String, _ summary: String, _ method: String, _ suffix: String = "", options: [Option] = [],

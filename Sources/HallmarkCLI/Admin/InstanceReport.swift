@@ -104,7 +104,8 @@ struct InstanceReport {
                     : "Once updated, the app gets in at its next renewal that brings a new chain."
             case .deviceBlocked, .riskDenied:
                 "To let such devices in, set that finding's outcome to flag in the policy."
-            case .accountMismatch: "If the phone has changed hands, run `hallmark instances untie \(instance.keyHash)`."
+            case .accountMismatch:
+                "If the phone has changed hands, run `hallmark instances unlink \(instance.keyHash)`."
             case .methodNotAccepted: "To allow that kind, add it to the guard's accept setting."
             default: nil
             }

@@ -12,7 +12,8 @@ extension Command {
     private static let signingKey = Command(
         name: "signing-key", summary: "Publish a new signing key, which takes over after signing_key_lead.",
         options: [Option("leaked", help: "Take over at once, and refuse every token so far. Apps renew by themselves.")]
-            + Option.ofAdmin
+            + Option.ofAdmin,
+        notes: "The new key is the HSM's key that signing.key names. Without that setting, it is made in the database."
     ) { arguments in
         let reply = try await arguments.adminClient().call(
             "POST", "/v1/admin/rotate/signing-key", query: ["leaked": String(arguments.has("leaked"))],

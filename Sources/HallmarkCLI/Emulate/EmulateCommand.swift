@@ -7,7 +7,8 @@ extension Command {
         name: "emulate",
         summary: "Act as a phone, for shell scripts and tests in any language.",
         subcommands: [
-            writeRoot, signer, enrol, renew, token, headers, expire, attest, assert, receipt, deviceToken,
+            writeRoot, signer, enrol, renew, token, headers, clientAttestation, expire, attest, assert, receipt,
+            deviceToken,
             standInApple, appleKey, reset, flaws,
         ],
         notes: """

@@ -64,6 +64,24 @@ extension Command {
         return .success
     }
 
+    static let clientAttestation = Command(
+        name: "client-attestation", summary: "Print the two headers that a wallet sends to an OAuth server.",
+        options: [
+            Option("server", "URL", help: "The OAuth server's issuer URL. The phone keeps a key for each server."),
+            Option("challenge", "TEXT", help: "The server's challenge, if it gave one."),
+            Option("force-new", help: "Get a new attestation, although the last one has not expired."),
+        ] + grantOptions.filter { $0.name != "flaw" }
+    ) { arguments in
+        let server = try arguments.parsed("server", as: "a URL such as https://issuer.example.com") {
+            ServiceURL(validating: $0) == nil ? nil : $0
+        }
+        guard let server else { throw UsageError("Give the OAuth server's issuer URL, with --server.") }
+        let headers = try await GrantFlow(arguments).clientAttestationHeaders(
+            for: server, challenge: arguments["challenge"], forceNew: arguments.has("force-new"))
+        for (name, value) in headers.sorted(by: <) { Terminal.print("\(name): \(value)") }
+        return .success
+    }
+
     static let expire = Command(
         name: "expire", summary: "Print a copy of a token that has expired, for `headers --token`.", operand: "TOKEN",
         options: Option.ofService,

@@ -31,7 +31,7 @@ struct GrantFlow {
 
     /// Registering a known key counts as a renewal, so this works whether or not the phone is enrolled.
     func token() async throws -> String {
-        try await send(.register).mapError { Problem($0.code, "Refused: \($0.code). \($0.detail)") }.get().token
+        try await send(.register).mapError(\.namingItsCode).get().token
     }
 
     func headers(for request: APIRequest, at level: Guard.Level) async throws -> [(String, String)] {
@@ -49,6 +49,32 @@ struct GrantFlow {
             let assertion = try phone.use { try $0.app.assertion(for: request, challenge: challenge) }
             return [(HeaderName.assertion, assertion), (HeaderName.token, token)]
         }
+    }
+
+    /// As the SDKs do, this calls the service only if the phone has no attestation for the server.
+    func clientAttestationHeaders(for server: String, challenge: String?, forceNew: Bool) async throws -> [String:
+        String]
+    {
+        var wallet = try phone.use { try $0.wallets[server] ?? EmulatedWallet() }
+        if !forceNew, let headers = try wallet.headers(for: server, challenge: challenge, at: Date()) { return headers }
+        _ = try await token()
+        let (service, client) = try connection()
+        let ownChallenge = try await client.challenge()
+        let request = try phone.use {
+            try $0.app.clientAttestationRequest(for: wallet.key, service: service, challenge: ownChallenge)
+        }
+        do {
+            let reply = try await client.send(request, as: ClientAttestationReply.self)
+            wallet.attestation = reply.clientAttestation
+            wallet.expiresAt = Date().unixSeconds + Int64(min(reply.expiresIn, 86_400))
+        } catch let problem as Problem {
+            throw problem.namingItsCode
+        }
+        try phone.use { $0.wallets[server] = wallet }
+        guard let headers = try wallet.headers(for: server, challenge: challenge, at: Date()) else {
+            throw Problem(.malformed, "The service's attestation has already expired. Check its clock.")
+        }
+        return headers
     }
 
     private func connection() throws -> (service: String, client: ServiceClient) {
@@ -103,4 +129,8 @@ struct GrantFlow {
                 : app.renewal(service: service, challenge: challenge, flaw: flaw)
         }
     }
+}
+
+extension Problem {
+    fileprivate var namingItsCode: Problem { Problem(code, "Refused: \(code). \(detail)") }
 }

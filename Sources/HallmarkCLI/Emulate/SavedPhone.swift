@@ -6,9 +6,11 @@ struct SavedPhone: Codable {
     /// `service` is the last one that the phone called. `enrolledWith` is the last one that granted it a token.
     var service: String?
     var enrolledWith: String?
+    /// By OAuth server.
+    var wallets: [String: EmulatedWallet] = [:]
 
     private enum CodingKeys: String, CodingKey {
-        case app, androidApp, service, enrolledWith
+        case app, androidApp, service, enrolledWith, wallets
     }
 
     init(app: AnyEmulatedApp) { self.app = app }
@@ -20,6 +22,7 @@ struct SavedPhone: Codable {
             ?? .apple(values.decode(EmulatedApp.self, forKey: .app))
         service = try values.decodeIfPresent(String.self, forKey: .service)
         enrolledWith = try values.decodeIfPresent(String.self, forKey: .enrolledWith)
+        wallets = try values.decodeIfPresent([String: EmulatedWallet].self, forKey: .wallets) ?? [:]
     }
 
     func encode(to encoder: any Encoder) throws {
@@ -30,6 +33,7 @@ struct SavedPhone: Codable {
         }
         try values.encodeIfPresent(service, forKey: .service)
         try values.encodeIfPresent(enrolledWith, forKey: .enrolledWith)
+        if !wallets.isEmpty { try values.encode(wallets, forKey: .wallets) }
     }
 
     /// Only an Android phone needs format 2, so the first release still reads every other file.

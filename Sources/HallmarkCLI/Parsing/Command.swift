@@ -36,6 +36,10 @@ struct Command: Sendable {
     var operand: String?
     var options: [Option] = []
     var notes = ""
+    /// Help shows this before the list of commands.
+    var introduction = ""
+    /// An earlier name, which still works but is not listed.
+    var formerName: String?
     let action: @Sendable (Arguments) async throws -> ExitStatus
 
     func run(with words: [String], under parents: [String] = []) async -> ExitStatus {
@@ -64,7 +68,7 @@ struct Command: Sendable {
     }
 
     private func subcommand(named word: String) throws -> Command {
-        guard let command = subcommands.first(where: { $0.name == word }) else {
+        guard let command = subcommands.first(where: { $0.name == word || $0.formerName == word }) else {
             throw UsageError(
                 "There is no command \(word.quoted). \(Spelling.advice(for: word, among: subcommands.map(\.name)))")
         }
@@ -77,7 +81,7 @@ struct Command: Sendable {
             ("--\($0.name) \($0.value ?? "")", $0.help)
         }
         return [
-            summary, "Usage: \(usage.joined(separator: " "))",
+            summary, "Usage: \(usage.joined(separator: " "))", introduction,
             subcommands.isEmpty ? "" : "Commands:\n" + Terminal.table(subcommands.map { ($0.name, $0.summary) }),
             "Options:\n" + Terminal.table(flags), notes,
         ].filter { !$0.isEmpty }.joined(separator: "\n\n")

@@ -15,6 +15,8 @@ protocol EvidenceSource: Sendable {
     func replaceToken(_ token: String) async
     func sign(_ payload: Data) async throws -> Hallmark.Signature
     func withKey<Reply: Sendable>(_ use: @escaping @Sendable (AttestKey) async throws -> Reply) async throws -> Reply
+    func clientAttestationHeaders(for server: String, challenge: String?, forceNew: Bool) async throws -> [String:
+        String]
     func deviceToken() async throws -> Data
     func describeState() async -> [(name: String, value: String)]
 }

@@ -89,7 +89,7 @@ extension Coordinator: EvidenceSource {
         ]
     }
 
-    private func credentialWithToken() async throws -> (credential: Credential, token: CachedToken) {
+    func credentialWithToken() async throws -> (credential: Credential, token: CachedToken) {
         guard dependencies.renewal != nil else {
             throw HallmarkError(
                 .misuse, at: .renew, "This backend grants no tokens. Give a relying party for renewing.")
@@ -105,7 +105,7 @@ extension Coordinator: EvidenceSource {
     }
 
     /// Runs `work`. If it finds that the key is dead, replaces the key and runs `work` once more.
-    private func replacingDeadKey<Value: Sendable>(
+    func replacingDeadKey<Value: Sendable>(
         in credential: Credential, _ work: (Credential) async throws -> Value
     ) async throws -> Value {
         do { return try await work(credential) } catch let error as HallmarkError {
@@ -147,11 +147,12 @@ extension Coordinator: EvidenceSource {
         }
     }
 
-    private func missing(_ what: String, at stage: Hallmark.Stage) -> HallmarkError {
+    func missing(_ what: String, at stage: Hallmark.Stage) -> HallmarkError {
         HallmarkError(.unsupported, at: stage, "This needs \(what), which a weaker grant does not give.")
     }
 }
 
 extension HallmarkError {
     static let disabled = HallmarkError(.disabled, at: .configuration, "The SDK is turned off remotely.")
+    static let forgotten = HallmarkError(.forgotten, at: .request, "The account was forgotten meanwhile.")
 }

@@ -7,6 +7,8 @@ actor Coordinator {
     let dependencies: Dependencies
     var refresh = RefreshState()
     let challenges: ChallengeCache
+    let serverKeys: ServerKeys
+    var clientAttestations = ClientAttestationCache()
 
     /// Requests read this without entering the actor, which a slow Keychain call may be blocking.
     nonisolated let cachedSnapshot = Locked<Credential?>(nil)
@@ -28,6 +30,7 @@ actor Coordinator {
         self.dependencies = dependencies
         keys = KeyManager(account: account, dependencies: dependencies)
         challenges = ChallengeCache(dependencies: dependencies)
+        serverKeys = ServerKeys(account: account, dependencies: dependencies)
         savedBackoff = dependencies.backoff(of: account)
     }
 
@@ -60,13 +63,19 @@ actor Coordinator {
 
     func forget() async throws {
         stopRefreshing()
+        while let fetch = clientAttestations.fetches.values.first {
+            fetch.cancel()
+            _ = await fetch.result
+        }
         while let running {
             running.cancel()
             _ = await running.result
         }
         cached = nil
         backoff = nil
+        clientAttestations = ClientAttestationCache()
         try keys.forget()
+        try serverKeys.forget()
         try savedBackoff.update { $0 = nil }
     }
 
@@ -155,13 +164,14 @@ actor Coordinator {
             throw backOff(after: error, didDiscardKey: attempt.didDiscardKey)
         } catch is CancellationError {
             // `forget()` cancelled the attempt but not its callers, so they must not get `CancellationError`.
-            throw HallmarkError(.forgotten, at: .request, "The account was forgotten meanwhile.")
+            throw HallmarkError.forgotten
         }
     }
 
     /// A backend that checks tokens offline would accept the old token until it expires. The key stays, because
     /// the denial may be lifted.
-    private func deleteToken() {
+    func deleteToken() {
+        clientAttestations.attestations = [:]
         cached?.token = nil
         keys.record.updateOrReport { $0.token = nil }
     }

@@ -40,6 +40,10 @@ struct StubSource: EvidenceSource {
         return try await use(unlessFailing(key))
     }
 
+    func clientAttestationHeaders(for server: String, challenge: String?, forceNew: Bool) throws -> [String: String] {
+        try unlessFailing([HeaderName.clientAttestation: Self.text, HeaderName.clientAttestationProof: Self.text])
+    }
+
     func deviceToken() throws -> Data { try unlessFailing(Data(Self.text.utf8)) }
 
     func describeState() -> [(name: String, value: String)] { [("stub", failure?.rawValue ?? "succeeds")] }

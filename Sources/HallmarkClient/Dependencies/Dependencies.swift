@@ -78,6 +78,10 @@ struct Dependencies: Sendable {
         Saved(name: name("key", of: account), storage: keyStorage, locks: locks, events: events, initial: KeyRecord())
     }
 
+    func serverKeys(of account: String?) -> Saved<[String: ServerKeys.Entry]> {
+        Saved(name: name("servers", of: account), storage: keyStorage, locks: locks, events: events, initial: [:])
+    }
+
     /// Returns nil unless keys are in the default Keychain storage.
     func keychainMigration(of account: String?) -> KeychainMigration? {
         guard let legacyKeyStorage else { return nil }

@@ -35,6 +35,8 @@ extension Hallmark {
         public static let deviceToken = Stage(rawValue: "device_token")
         /// Exchanging a DeviceCheck token for a Hallmark token.
         public static let deviceCheck = Stage(rawValue: "device_check")
+        /// Getting an OAuth client attestation, its challenge included.
+        public static let clientAttestation = Stage(rawValue: "client_attestation")
         /// One of your requests waiting for evidence.
         public static let request = Stage(rawValue: "request")
 

@@ -45,6 +45,19 @@ struct ServiceConnection: AttestationRelyingParty, AssertionRelyingParty, Config
         return try await grant(Route.delegate, request, signedBy: key)
     }
 
+    func clientAttestation(for point: Data, using key: AttestKey) async throws -> (
+        headers: ClientAttestationHeaders, lifetime: TimeInterval
+    ) {
+        let request = try await ClientAttestationRequest(
+            service: name, challenge: challenge().challenge, instanceID: key.instanceID, key: JWK(point: point))
+        let body = try signed(JSON.encode(request), by: key)
+        let reply: ClientAttestationReply = try read(await call("POST", Route.clientAttestations, MediaType.jwt, body))
+        guard let headers = try? ClientAttestationHeaders(attestation: reply.clientAttestation) else {
+            throw UnusableReply(status: 200)
+        }
+        return (headers, TimeInterval(reply.expiresIn).clamped(to: 0...86_400))
+    }
+
     func debugGrant(secret: String, authKey: Data) async throws -> Hallmark.Token {
         try await grant(Route.debug, DebugRequest(secret: secret, authKey: JWK(point: authKey)), signedBy: nil)
     }
@@ -86,10 +99,7 @@ struct ServiceConnection: AttestationRelyingParty, AssertionRelyingParty, Config
         -> Hallmark.Token
     {
         var body = try JSON.encode(request)
-        if let key {
-            body = Data(
-                try JWSHeader(alg: "ES256", typ: JWSType.possession).compactJWS(of: body, sign: key.authSignature).utf8)
-        }
+        if let key { body = try signed(body, by: key) }
         let requestedAt = clock.now
         let grant: Grant = try read(await call("POST", path, key == nil ? MediaType.json : MediaType.jwt, body))
         guard grant.expiresIn > 0 else { throw UnusableReply(status: 200) }
@@ -100,6 +110,10 @@ struct ServiceConnection: AttestationRelyingParty, AssertionRelyingParty, Config
         token.serverTime = Double(grant.serverTime)
         token.requestedAt = requestedAt
         return token
+    }
+
+    private func signed(_ json: Data, by key: AttestKey) throws -> Data {
+        Data(try JWSHeader(alg: "ES256", typ: JWSType.possession).compactJWS(of: json, sign: key.authSignature).utf8)
     }
 
     private func call(_ method: String, _ path: String, _ contentType: String? = nil, _ body: Data? = nil) async throws

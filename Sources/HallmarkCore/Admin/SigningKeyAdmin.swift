@@ -39,7 +39,14 @@ package struct SigningKeyAdmin: Sendable {
     /// Adds a key, which starts to sign once every backend has had time to fetch it. With `atOnce`, which is for a leaked
     /// key, the new key signs now and all earlier tokens are refused.
     package func rotateSigningKey(atOnce: Bool) async throws -> [SigningKeySummary] {
-        try await replaceSigningKeys(as: atOnce ? "replace signing key" : "rotate signing key") { keyring, now in
+        let next = try await wantedKey()
+        return try await replaceSigningKeys(as: atOnce ? "replace signing key" : "rotate signing key") { keyring, now in
+            if let label = next.hsmKey?.label, keyring.deployment.signingKeys.contains(where: { $0.id == next.id }) {
+                throw Problem(
+                    .malformed,
+                    "The HSM's key \(label.quoted) is already a signing key. Make another key in the HSM, put its "
+                        + "label in signing.key, restart the replicas, and rotate again.")
+            }
             let kept = atOnce ? [] : try keyring.sealed(under: keyring.secret, at: sharedClock.earliest)
             guard kept.count < Self.signingKeyLimit else {
                 throw Problem(.malformed, "\(kept.count) signing keys are still in use. Wait a day for some to retire.")
@@ -50,7 +57,7 @@ package struct SigningKeyAdmin: Sendable {
                 let latestStart = start - TimeInterval(kept.count - index)
                 return SealedSigningKey(id: key.id, sealed: key.sealed, signsFrom: min(key.signsFrom, latestStart))
             }
-            return try earlier + [keyring.secret.seal(PrivateKey(), signingFrom: start)]
+            return try earlier + [keyring.secret.seal(next, signingFrom: start)]
         }
     }
 
@@ -64,6 +71,14 @@ package struct SigningKeyAdmin: Sendable {
         try await replicas.requireAllHold(new)
         return try await replaceSigningKeys(as: "rotate master secret", resealingUnder: new) { keyring, _ in
             try keyring.sealed(under: new, at: sharedClock.earliest)
+        }
+    }
+
+    private func wantedKey() async throws -> SigningKey {
+        let hsm = session.config.lastKnown.keyring.settings.hsm
+        try await replicas.requireSameSigningSetting()
+        do { return try await .wanted(from: hsm) } catch let error as HSMError {
+            throw Problem(.unavailable, "Nothing was changed. \(error)")
         }
     }
 

@@ -9,7 +9,8 @@ package indirect enum Admission: Sendable {
     /// A new key from a backend's own protocol.
     case enrol(Attestation, account: String?)
     case renew(Renewal)
-    case delegate(Challenge)
+    /// A request that only the auth key has signed.
+    case authKey(Challenge)
     case assertion(ReplayCheck, account: String?)
     /// With no account and no limits, this spends the proof and leaves the instance's row alone.
     case proof(VerifiedProof, account: String?)
@@ -41,14 +42,14 @@ extension Admission {
     package var attestation: Attestation? {
         switch self {
         case .register(let attestation, _, _), .enrol(let attestation, _): attestation
-        case .renew, .delegate, .assertion, .proof: nil
+        case .renew, .authKey, .assertion, .proof: nil
         }
     }
 
     var renewal: Renewal? {
         switch self {
         case .register(_, let renewal, _), .renew(let renewal): renewal
-        case .enrol, .delegate, .assertion, .proof: nil
+        case .enrol, .authKey, .assertion, .proof: nil
         }
     }
 
@@ -56,7 +57,7 @@ extension Admission {
         switch self {
         case .register(_, _, let account), .enrol(_, let account): account
         case .assertion(_, let account), .proof(_, let account): account
-        case .renew, .delegate: nil
+        case .renew, .authKey: nil
         }
     }
 
@@ -66,7 +67,7 @@ extension Admission {
     var isAssertion: Bool {
         switch self {
         case .register, .renew, .assertion: true
-        case .enrol, .delegate, .proof: false
+        case .enrol, .authKey, .proof: false
         }
     }
 
@@ -76,7 +77,7 @@ extension Admission {
 
     /// The challenge to spend. No admission has both a challenge and a digest.
     package var challenge: Challenge? {
-        if case .delegate(let challenge) = self { challenge } else { renewal?.challenge }
+        if case .authKey(let challenge) = self { challenge } else { renewal?.challenge }
     }
 
     /// The digest to spend.
@@ -84,7 +85,7 @@ extension Admission {
         switch self {
         case .assertion(.digest(let bytes, let time), _): (bytes, time)
         case .proof(let proof, _): (proof.id, proof.expiresAt)
-        case .assertion(.counter, _), .register, .enrol, .renew, .delegate: nil
+        case .assertion(.counter, _), .register, .enrol, .renew, .authKey: nil
         }
     }
 
@@ -95,7 +96,7 @@ extension Admission {
             Problem(.replayed, "This proof has been used. Check that nothing sends a request, or checks it, twice.")
         case .assertion:
             Problem(.replayed, "This assertion has been used. Sign again.")
-        case .register, .enrol, .renew, .delegate:
+        case .register, .enrol, .renew, .authKey:
             Problem(.challengeUsed, "This instance has spent that challenge. Get a new one, and sign again.")
         }
     }

@@ -42,7 +42,11 @@ package final class AdmissionPipeline: Sendable {
         if Request.yieldsBetweenSteps { await Task.yield() }
         // 2. The stored instance, if there is one. It must be of the same platform as the evidence.
         let stored = try await find(subject, context)
-        try stored?.requirePlatform(request.platform)
+        if let platform = request.platform {
+            try stored?.requirePlatform(platform)
+        } else {
+            context.platform = stored?.enrolment.attributes.platform
+        }
         if Request.yieldsBetweenSteps { await Task.yield() }
         // 3. Signatures: the attestation if the key is new, then the auth key, then the assertion.
         let sender = try await request.authenticate(stored, context)

@@ -13,8 +13,9 @@ package protocol InstanceRequest {
 
     var subject: Subject { get }
 
-    /// The platform whose evidence the request carries. Step 2 refuses an instance of any other.
-    var platform: Platform { get }
+    /// The platform whose evidence the request carries. Step 2 refuses an instance of any other. It is nil for a
+    /// request that is the same on every platform.
+    var platform: Platform? { get }
 
     /// Whether the pipeline yields between steps. Concurrent requests then run the same step back to back, while its
     /// code is in the processor's cache. That pays only for a request that has signatures to verify.

@@ -128,9 +128,9 @@ extension Sender where Credential == Possession {
 
 extension Sender where Credential == Void {
     /// Authenticates by the auth key alone, which an app shares with its extensions.
-    static func delegating(_ instance: Instance, body: SignedBody<some Any>) throws -> Sender {
+    static func usingAuthKey(_ instance: Instance, body: SignedBody<some Any>) throws -> Sender {
         guard instance.enrolment.authKey != nil else {
-            throw Problem(.authKeyRequired, "This key was attested with no auth key, so it cannot delegate.")
+            throw Problem(.authKeyRequired, "This key was attested with no auth key, which this route needs.")
         }
         try body.requireAuthKey(of: instance.enrolment, isRequired: true)
         return Sender(

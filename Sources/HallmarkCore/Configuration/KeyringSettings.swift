@@ -7,9 +7,16 @@ package struct KeyringSettings: Sendable {
     /// The master secret, and then the new one if it is being replaced.
     let secrets: [MasterSecret]
     let tokenType: String
+    let hsm: (any HSM)?
+    let chains: [CertificateChain]
     private let testRootFingerprint: String?
 
-    package init(secrets: [MasterSecret], roots: TrustRoots, tokenType: String = JWSType.token) {
+    package init(
+        secrets: [MasterSecret], roots: TrustRoots, tokenType: String = JWSType.token, hsm: (any HSM)? = nil,
+        chains: [CertificateChain] = []
+    ) {
+        self.hsm = hsm
+        self.chains = chains
         self.secrets = secrets
         self.tokenType = tokenType
         testRootFingerprint = roots.testRootFingerprint
@@ -18,9 +25,16 @@ package struct KeyringSettings: Sendable {
     /// Returns the store's deployment. A new store gets one, with its first signing key.
     package func deployment(in store: any AdminStore, at now: Date) async throws -> Deployment {
         guard let secret = secrets.first else { throw StartError("The service needs a master secret.") }
-        let firstKey = try secret.seal(PrivateKey(), signingFrom: now)
-        let deployment = try await store.establish(
-            Deployment(testRootFingerprint: testRootFingerprint, signingKeys: [firstKey]))
+        // Only a new store needs the HSM here, so a replica can start and check tokens while the HSM is down.
+        let stored = hsm == nil ? nil : try await store.deployment()
+        let deployment: Deployment
+        if let stored {
+            deployment = stored
+        } else {
+            let firstKey = try await secret.seal(.wanted(from: hsm), signingFrom: now)
+            deployment = try await store.establish(
+                Deployment(testRootFingerprint: testRootFingerprint, signingKeys: [firstKey]))
+        }
         guard !deployment.hasMoved else {
             throw StartError(
                 "This database has been moved to PostgreSQL, and would admit replays. Set database to the new one.")
@@ -30,6 +44,11 @@ package struct KeyringSettings: Sendable {
 
     /// Throws the error that a start with these settings would throw.
     package func requireOpens(_ deployment: Deployment) throws { _ = try Keyring(opening: deployment, with: self) }
+
+    /// A key may have several chains while one is being renewed.
+    func chain(for key: SigningKey) -> CertificateChain? {
+        chains.filter { $0.point == key.point }.max { $0.expiresAt < $1.expiresAt }
+    }
 
     func secret(thatOpens deployment: Deployment) throws -> MasterSecret {
         guard let first = deployment.signingKeys.first else {

@@ -29,16 +29,31 @@ package struct MasterSecret: Sendable {
         self.source = source
     }
 
-    func seal(_ key: PrivateKey, signingFrom time: Date) throws -> SealedSigningKey {
-        let id = JWK(point: key.point).thumbprint
-        return SealedSigningKey(id: id, sealed: try sealingKey.seal(key.der(), label: Data(id.utf8)), signsFrom: time)
+    /// An HSM's public key is sealed too, so that whoever can write to the database cannot add a key to the key set.
+    func seal(_ key: SigningKey, signingFrom time: Date) throws -> SealedSigningKey {
+        let sealed =
+            switch key {
+            case .inDatabase(let inner): try sealingKey.seal(inner.der(), label: Data(key.id.utf8))
+            case .inHSM(let inner): try sealingKey.seal(JSON.encode(inner), label: Self.label(ofHSMKey: key.id))
+            }
+        return SealedSigningKey(id: key.id, sealed: sealed, signsFrom: time)
     }
 
     func seal(accountKey: Data) throws -> Data { try sealingKey.seal(accountKey, label: Self.accountKeyLabel) }
 
     func open(accountKey sealed: Data) throws -> Data { try sealingKey.open(sealed, label: Self.accountKeyLabel) }
 
-    package func open(_ key: SealedSigningKey) throws -> PrivateKey {
+    func open(_ key: SealedSigningKey) throws -> SigningKey {
+        if let json = try? sealingKey.open(key.sealed, label: Self.label(ofHSMKey: key.id)) {
+            return .inHSM(try JSON.decode(HSMKey.self, from: json, name: "The HSM's key"))
+        }
+        return .inDatabase(try privateKey(in: key))
+    }
+
+    /// Throws for a key that is in an HSM.
+    package func privateKey(in key: SealedSigningKey) throws -> PrivateKey {
         try PrivateKey(der: sealingKey.open(key.sealed, label: Data(key.id.utf8)))
     }
+
+    private static func label(ofHSMKey id: String) -> Data { Data("hsm key \(id)".utf8) }
 }

@@ -140,7 +140,7 @@ extension Problem {
         switch error {
         case let problem as Problem: self = problem
         case let refusal as VerificationError: self.init(refusal.code, refusal.reason)
-        case is StoreError: self = .unavailable
+        case is StoreError, is HSMError: self = .unavailable
         default: self = .internalFault
         }
     }

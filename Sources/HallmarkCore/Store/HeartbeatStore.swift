@@ -20,8 +20,10 @@ package struct Heartbeat: Sendable, Equatable, Codable {
     package let name: String
     /// The fingerprints of its master secrets.
     package let secrets: [String]
+    /// The labels in its `signing` setting: the token's, and the key's if it names one.
+    package var signing: [String]?
 
-    private enum CodingKeys: String, CodingKey { case name, secrets }
+    private enum CodingKeys: String, CodingKey { case name, secrets, signing }
 
     package init(name: String, secrets: [String]) {
         self.name = name

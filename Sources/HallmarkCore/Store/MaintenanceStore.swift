@@ -37,4 +37,6 @@ package enum ExpiringRecord: Sendable, CaseIterable {
     /// Their time is the start of their hour.
     case activity
     case timeline
+    /// Their time is when their list expires.
+    case statusEntries
 }

@@ -5,7 +5,7 @@
 /// two instances or leaves a transaction open, so an engine may batch calls or shard by instance. A call
 /// throws ``DatabaseDeadline/expired`` when its request has waited for too long.
 package typealias Store = InstanceReader & AdmissionStore & AdminStore & ReceiptQueue & LeaseStore & StatisticsStore
-    & MaintenanceStore & HeartbeatStore & ChangeLog & StatusListStore & UsageStore & WebhookQueue
+    & MaintenanceStore & HeartbeatStore & ChangeLog & StatusListStore & UsageStore & WebhookQueue & StatusEntryStore
 
 /// A store's failure. It never holds a stored value.
 package struct StoreError: Error, Equatable, CustomStringConvertible {

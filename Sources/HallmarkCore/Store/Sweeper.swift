@@ -39,6 +39,7 @@ package struct Sweeper: Sendable {
         try await deleteAll(.changes, before: now - Revocation.lifetime)
         try await deleteAll(.activity, before: now - Double(activityDays) * 86_400)
         try await deleteAll(.timeline, before: now - Double(activityDays) * 86_400)
+        try await deleteAll(.statusEntries, before: now - Self.margin)
         try await store.deleteOldStatistics(at: now)
         return try await deleteIdleInstances(at: now)
     }

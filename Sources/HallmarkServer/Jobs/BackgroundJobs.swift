@@ -18,7 +18,11 @@ struct BackgroundJobs: Sendable {
         async let updating: Void = keepUpdatingStatusList()
         async let storing: Void = keepStoringUsage()
         async let reviewing: Void = keepReviewingFindings()
-        _ = await (following, sweeping, exchanging, refreshing, counting, updating, storing, reviewing)
+        async let signing: Void = SigningJob(service: service, telemetry: telemetry).run()
+        async let searching: Void = keepSearchingForLeaks()
+        _ = await (
+            following, sweeping, exchanging, refreshing, counting, updating, storing, reviewing, signing, searching
+        )
     }
 
     func writeStatistics() async throws { try await telemetry.statistics.write(to: service.store, at: service.clock()) }
@@ -60,6 +64,21 @@ struct BackgroundJobs: Sendable {
                 wasFailing = false
             } catch {
                 if !wasFailing { telemetry.record(Event(.fault("Cannot review the stored findings: \(error)"))) }
+                wasFailing = true
+            }
+        }
+    }
+
+    private func keepSearchingForLeaks() async {
+        var search = service.makeLeakSearch()
+        var wasFailing = false
+        while (try? await Task.sleep(for: .seconds(1))) != nil {
+            do {
+                try await search.runIfNeeded()
+                wasFailing = false
+            } catch {
+                if Task.isCancelled { return }
+                if !wasFailing { telemetry.record(Event(.fault("Cannot revoke leaked keys' attestations: \(error)"))) }
                 wasFailing = true
             }
         }

@@ -47,6 +47,10 @@ struct HealthRoutes: Sendable {
                         "When a restore was last declared, by hand or after a failover. 0 if none has been.",
                         service.config.lastKnown.generation
                     ),
+                    (
+                        "hallmark_signing_failing", "1 while a current or upcoming signing key cannot sign.",
+                        service.isSigningFailing.withLock { $0 } ? 1 : 0
+                    ),
                     ("hallmark_lost_log_lines", "Log lines that could not be written.", telemetry.log.lostLines()),
                     (
                         "hallmark_database_silence_seconds", "Since the database last worked.",

@@ -34,6 +34,17 @@ package struct PublicRoutes: Sendable {
             grant(Route.delegate) { await grants.delegate(Body($0.request), from: $0.source) },
             grant(Route.deviceCheck) { await service.deviceCheckGrants.grant($0.request.body, from: $0.source) },
             grant(Route.debug) { await grants.debug($0.request.body, from: $0.source) },
+            Endpoint("POST", Route.clientAttestations) {
+                try HTTPResponse(await service.clientAttestations.attest(Body($0.request), from: $0.source))
+            },
+            Endpoint("GET", Route.statusLists + "{id}") { call in
+                let headers: HTTPHeaders = [
+                    "Content-Type": MediaType.statusList, "Access-Control-Allow-Origin": "*",
+                    "Cache-Control": "public, max-age=\(TokenStatusLists.cacheSeconds)",
+                ]
+                let list = try await service.tokenStatusLists.signedList(named: call.name)
+                return HTTPResponse(status: 200, headers: headers, body: Data(list.utf8))
+            },
             Endpoint("GET", Route.config) { call in
                 let query = Query(call.request.query)
                 return try HTTPResponse(

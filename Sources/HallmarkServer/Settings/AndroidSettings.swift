@@ -1,5 +1,6 @@
 import Foundation
 import HallmarkAndroid
+import HallmarkCore
 import HallmarkVerifier
 import HallmarkWire
 
@@ -52,7 +53,10 @@ extension AndroidAppSettings {
             case "signers": signers = try value.list().map(Self.signer)
             case "development_signers": developmentSigners = try value.list().map(Self.signer)
             case "play_integrity": playIntegrity = try PlayIntegrityKeys(value)
-            default: throw value.isUnknown(name, among: ["id", "signers", "development_signers", "play_integrity"])
+            case _ where OAuthClient.fields.contains(name): break
+            default:
+                let names = ["id", "signers", "development_signers", "play_integrity"]
+                throw value.isUnknown(name, among: names + OAuthClient.fields)
             }
         }
         guard Set(signers).isDisjoint(with: developmentSigners) else {

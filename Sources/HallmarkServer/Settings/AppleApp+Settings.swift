@@ -30,9 +30,10 @@ extension AppleApp {
             case "require_auth_key": requiresAuthKey = try value.bool()
             case "device_check_grants": grantsByDeviceCheck = try value.bool()
             case "extra_categories": extraCategories = Set(try value.list().map(Self.extraCategory))
+            case _ where OAuthClient.fields.contains(name): break
             default:
-                throw value.isUnknown(
-                    name, among: ["id", "environments", "require_auth_key", "device_check_grants", "extra_categories"])
+                let names = ["id", "environments", "require_auth_key", "device_check_grants", "extra_categories"]
+                throw value.isUnknown(name, among: names + OAuthClient.fields)
             }
         }
         guard !id.isEmpty else { throw SettingError("\(item.place) needs an id, such as ABCDE12345.com.example.app.") }

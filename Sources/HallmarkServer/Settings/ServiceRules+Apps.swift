@@ -1,5 +1,6 @@
 import HallmarkAndroid
 import HallmarkApple
+import HallmarkCore
 import HallmarkWire
 
 extension ServiceRules {
@@ -8,6 +9,7 @@ extension ServiceRules {
         let earlier = self
         apps = []
         androidApps = []
+        oauthClients = [:]
         for item in try value.valuesOrObjects() {
             let isObject = if case .object = item.json { true } else { false }
             let id = try Self.appID(from: isObject ? Self.idField(of: item) : item)
@@ -24,6 +26,7 @@ extension ServiceRules {
                 try app.requireSigner(at: item.place)
                 androidApps.append(app)
             }
+            oauthClients[id] = try isObject ? OAuthClient(app: item) : earlier.oauthClients[id]
         }
     }
 

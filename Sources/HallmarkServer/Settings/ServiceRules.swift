@@ -2,6 +2,7 @@ package import Foundation
 package import HallmarkAndroid
 package import HallmarkApple
 package import HallmarkCore
+package import HallmarkPKCS11
 import HallmarkWire
 
 /// The settings that the service's decisions depend on. Times are in seconds.
@@ -35,6 +36,12 @@ package struct ServiceRules: Sendable, Equatable {
     package var activityDays = 30
     package var webhooks: [WebhookEndpoint] = []
 
+    /// The apps that get client attestations, by App ID.
+    package var oauthClients: [String: OAuthClient] = [:]
+    package var signing: PKCS11Settings?
+    /// Paths of PEM files, each with one signing key's chain.
+    package var certificateFiles: [String] = []
+
     package var appIDs: [String] { apps.map(\.id) + androidApps.map(\.id) }
 
     package var policyScope: PolicyScope { PolicyScope(appIDs: appIDs, guards: guards) }
@@ -47,5 +54,7 @@ extension Deployment {
     func requireAllows(_ rules: ServiceRules) throws {
         if rules.tokenType != JWSType.token { try requireFinalized(for: "token_type \(rules.tokenType.quoted)") }
         if let app = rules.androidApps.first { try requireFinalized(for: "The Android app \(app.id)") }
+        if !rules.oauthClients.isEmpty { try requireFinalized(for: "oauth_client_id") }
+        if rules.signing != nil { try requireFinalized(for: "signing") }
     }
 }

@@ -1,6 +1,7 @@
 import Foundation
 import HallmarkApple
 import HallmarkCore
+import HallmarkPKCS11
 import HallmarkWire
 
 extension Settings {
@@ -36,6 +37,7 @@ extension Settings {
         if needsApps {
             try requireApps()
             rules.apple = try apple.resolved()
+            rules.signing = try rules.signing?.withPIN(from: variables)
             do { rules.adminKey = try variables[AdminKey.variable].map(AdminKey.init) } catch {
                 throw SettingError("\(error)")
             }
@@ -56,6 +58,9 @@ extension Settings {
         if secret != nil, secretFile != nil { warn("secret_file", because: "\(Self.secretVariable) is set") }
         if newSecret != nil, newSecretFile != nil {
             warn("new_secret_file", because: "\(Self.newSecretVariable) is set")
+        }
+        if !rules.certificateFiles.isEmpty, rules.oauthClients.isEmpty {
+            warn("signing_certificates", because: "no app has an oauth_client_id")
         }
         if rules.apple.key == nil, names.contains(where: { $0.hasPrefix("apple") }) {
             warn("apple", because: "it has no team_id, key_id and key_file")
@@ -94,7 +99,7 @@ extension Settings {
             settings
             + [
                 Self.secretVariable, Self.newSecretVariable, Self.fileVariable, AdminKey.variable,
-                Self.adminURLVariable,
+                Self.adminURLVariable, PKCS11Settings.pinVariable,
             ].map {
                 String($0.dropFirst(prefix.count))
             }

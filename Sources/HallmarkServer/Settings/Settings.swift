@@ -2,6 +2,7 @@ import Foundation
 import HallmarkApple
 package import HallmarkCore
 package import HallmarkHTTP
+import HallmarkPKCS11
 package import HallmarkStorage
 import HallmarkWire
 
@@ -43,7 +44,7 @@ package struct Settings: Sendable, Equatable {
         "routes",
         "attestation_window", "clock_skew", "reattest_per_second", "database", "new_secret_file", "tls_certificate",
         "tls_key", "private_tls", "requests_per_address", "requests_per_instance", "idle_days", "token_type",
-        "activity_days", "webhooks",
+        "activity_days", "webhooks", "signing", "signing_certificates",
     ]
 
     mutating func set(_ name: String, to value: SettingValue) throws {
@@ -97,6 +98,8 @@ package struct Settings: Sendable, Equatable {
             }
         case "activity_days": rules.activityDays = try value.number(in: 0...400)
         case "webhooks": rules.webhooks = try WebhookEndpoint.all(from: value)
+        case "signing": rules.signing = try PKCS11Settings(value)
+        case "signing_certificates": rules.certificateFiles = try value.list().map { try $0.path() }
         case "secret_file": secretFile = try value.path()
         case "trusted_proxies":
             trustedProxies = try value.list().map {
@@ -137,15 +140,6 @@ package struct Settings: Sendable, Equatable {
             throw SettingError("listen and private_listen are both \(listen). Give one of them another port.")
         }
     }
-}
-
-/// A secret, which is hidden when it is printed.
-package struct Secret: Sendable, Equatable, CustomReflectable {
-    let value: String
-
-    package init(_ value: String) { self.value = value }
-
-    package var customMirror: Mirror { Mirror(self, children: []) }
 }
 
 extension ServiceURL {

@@ -3,7 +3,9 @@ package import HallmarkAndroid
 package import HallmarkApple
 package import HallmarkCore
 package import HallmarkDeviceCheck
+import HallmarkPKCS11
 package import HallmarkVerifier
+import HallmarkWire
 
 /// The parts of a service, built on one store. This is the only place that connects them.
 package final class Components: Sendable {
@@ -21,6 +23,8 @@ package final class Components: Sendable {
     package let apiKeys: APIKeyVerifier
     package let health: DatabaseHealth
     let deadline: DatabaseDeadline
+    /// The ``SigningJob`` sets this.
+    let isSigningFailing = Locked(false)
 
     package let sdk: SDKConfigurationReader
     package let grants: GrantService
@@ -30,6 +34,8 @@ package final class Components: Sendable {
     package let submissions: SubmissionService
     package let deviceCheckGrants: DeviceCheckGrantService
     package let bits: BitsService
+    package let clientAttestations: ClientAttestationService
+    package let tokenStatusLists: TokenStatusLists
 
     let sleep: @Sendable (TimeInterval) async throws -> Void
     let uptime: @Sendable () -> TimeInterval
@@ -39,13 +45,14 @@ package final class Components: Sendable {
     let appAttest: AppAttestProvider
     private let appleClient: DeviceCheckClient?
 
-    /// `secrets` holds the master secret, and then the new one if it is being replaced. `appleProvider` replaces App Attest.
+    /// `secrets` holds the master secret, and then the new one if it is being replaced. `appleProvider` replaces App Attest,
+    /// and `hsm` replaces the one in the settings.
     package init(
         rules: ServiceRules, roots: TrustRoots, secrets: [MasterSecret], store: any Store, events: any EventSink,
         clock: @escaping @Sendable () -> Date, uptime: @escaping @Sendable () -> TimeInterval = systemUptime,
         sleep: @escaping @Sendable (TimeInterval) async throws -> Void = { try await Task.sleep(for: .seconds($0)) },
         appleTransport: (any AppleTransport)? = nil, deadline: DatabaseDeadline = .never,
-        appleProvider: (any AttestationObjectProvider)? = nil
+        appleProvider: (any AttestationObjectProvider)? = nil, hsm: (any HSM)? = nil
     ) async throws {
         guard let url = rules.urls.first else { throw StartError("The service needs a url.") }
         self.rules = rules
@@ -63,7 +70,9 @@ package final class Components: Sendable {
             apps: rules.androidApps, roots: try rules.android.roots(under: roots))
         apps = try AppRegistry(apple: appleProvider ?? appAttest, android: keyAttestation)
 
-        let keyringSettings = KeyringSettings(secrets: secrets, roots: roots, tokenType: rules.tokenType)
+        let hsm = hsm ?? rules.signing.map(PKCS11HSM.init)
+        let keyringSettings = KeyringSettings(
+            secrets: secrets, roots: roots, tokenType: rules.tokenType, hsm: hsm, chains: try rules.certificateChains())
         let deployment = try await keyringSettings.deployment(in: store, at: clock())
         try deployment.requireAllows(rules)
         sharedClock = try await SharedClock(store: store, clock: clock, uptime: uptime)
@@ -71,7 +80,7 @@ package final class Components: Sendable {
         cache = InstanceCache(store: store, config: config, outageGrace: rules.outageGrace, uptime: uptime)
         revocations = RevocationFeed(log: store, config: config, sharedClock: sharedClock, clock: clock)
         apiKeys = APIKeyVerifier(adminKey: rules.adminKey, config: config, cache: cache, clock: clock)
-        replicas = ReplicaRegistry(store: store, secrets: secrets, sharedClock: sharedClock, clock: clock)
+        replicas = ReplicaRegistry(store: store, secrets: secrets, hsm: hsm, sharedClock: sharedClock, clock: clock)
         sdk = SDKConfigurationReader(config: config, apps: apps)
         health = DatabaseHealth(store: store, config: config, deadline: deadline, clock: clock)
 
@@ -89,6 +98,11 @@ package final class Components: Sendable {
         guards = GuardService(
             resolver: GuardResolver(rules.guards, routes: rules.routes), decider: decider, pipeline: pipeline,
             config: config, usage: usage, bans: store)
+        clientAttestations = ClientAttestationService(
+            issuer: url.text, clients: rules.oauthClients, tokenLifetime: rules.tokenLifetime, decider: decider,
+            pipeline: pipeline, config: config, store: store)
+        tokenStatusLists = TokenStatusLists(
+            issuer: url.text, store: store, config: config, clock: clock, uptime: uptime)
 
         appleClient = rules.apple.client(clock: clock, transport: appleTransport)
         let apple = AppleGateway(client: appleClient, callsPerSecond: rules.apple.callsPerSecond)
@@ -116,6 +130,8 @@ package final class Components: Sendable {
             storesActivity: rules.activityDays > 0,
             clock: clock)
     }
+
+    package func makeLeakSearch() -> LeakSearch { LeakSearch(store: store, config: config) }
 
     package func makeSweeper(startingAt id: Data = Data([.random(in: 0...255)])) -> Sweeper {
         Sweeper(

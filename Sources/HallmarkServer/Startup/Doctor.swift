@@ -33,7 +33,8 @@ package struct Doctor: Sendable {
     private static let hiddenFailovers = Check(
         "failover", .warning,
         "PostgreSQL does not show this user its write-ahead log's position, so a failover that loses commits goes "
-            + "unnoticed. Grant the functions that docs/guides/operate.md lists, or use only failovers that lose nothing.")
+            + "unnoticed. Grant the functions that docs/guides/operate.md lists, or use only failovers that lose nothing."
+    )
 
     package init(settings: Settings, roots: TrustRoots, now: Date = Date()) {
         self.settings = settings
@@ -47,7 +48,8 @@ package struct Doctor: Sendable {
         let source = settings.rules.statusListSource(under: roots)
         let statusList = Self.checkStatusList(from: source, stored: found?.statusList, at: now)
         let clock = checkClock(lastWrite: found?.lastWrite, appleTime: appleTime)
-        return checkSettings() + database + statusList + [key, clock]
+        let signing = await Self.checkSigning(settings: settings, roots: roots, deployment: found?.deployment, at: now)
+        return checkSettings() + database + signing + statusList + [key, clock]
     }
 
     private func checkSettings() -> [Check] {

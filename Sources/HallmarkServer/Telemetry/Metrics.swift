@@ -67,7 +67,7 @@ final class Metrics: Sendable {
     }
 
     /// Callers use fixed labels. This limit bounds the memory if one ever does not.
-    private static let seriesLimit = 5000
+    private static let seriesLimit = 7000
 
     private let series = Locked(Family.allCases.map { _ in [[String]: Series]() })
 

@@ -11,8 +11,8 @@ enum PostgresSchema {
     /// Migrations up to this one are older than `hallmark_migrations`, and only the schema number records them.
     private static let lastUnrecorded = 2
 
-    /// No release has this as its newest schema, so a database that was finalized at it stays finalized.
-    private static let unreleased = 3
+    /// No release has one of these as its newest schema, so a database that was finalized at one stays finalized.
+    private static let unreleased = 3...4
 
     /// Numbered from 1. They are split at semicolons, so a semicolon may only end a statement.
     static let migrations = [
@@ -124,6 +124,14 @@ enum PostgresSchema {
         );
         CREATE INDEX webhooks_by_time ON webhooks (endpoint, due_at, made_at)
         """,
+        """
+        CREATE TABLE token_status_lists (
+            id bigint PRIMARY KEY, generation bigint NOT NULL, expires_at bigint NOT NULL, is_closed bigint NOT NULL);
+        CREATE TABLE status_entries (
+            list_id bigint NOT NULL, idx bigint NOT NULL, instance_id bytea, PRIMARY KEY (list_id, idx));
+        CREATE INDEX status_entries_by_instance ON status_entries (instance_id) WHERE instance_id IS NOT NULL;
+        CREATE INDEX status_entries_that_are_set ON status_entries (list_id, idx) WHERE instance_id IS NULL
+        """,
     ]
 
     /// Returns how many migrations have run. It writes nothing, so a database that it refuses stays untouched.
@@ -151,7 +159,8 @@ enum PostgresSchema {
                 try connection.send("INSERT INTO hallmark_migrations (number) VALUES (?)", [index + 1])
             }
             // No older release serves a new database, so it is finalized at once.
-            let number = try done == 0 || connection.schemaNumber() == unreleased ? migrations.count : lastUnrecorded
+            let number =
+                try done == 0 || unreleased.contains(connection.schemaNumber()) ? migrations.count : lastUnrecorded
             try connection.send("UPDATE hallmark_schema SET version = greatest(version, ?)", [number])
         }
     }

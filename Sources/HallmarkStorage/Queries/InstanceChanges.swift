@@ -13,6 +13,7 @@ extension SQLConnection {
             instance.state.severity = 0
             try store(instance.state, of: id)
             try send("UPDATE instances SET revoked_at = ? WHERE id = ?", [entry.time, id])
+            try setStatusEntries(of: id)
         } else {
             let sql: SQL = "UPDATE tombstones SET revoked_at = ? WHERE id = ? AND revoked_at IS NULL"
             guard try change(sql, [entry.time, id]) else { return false }
@@ -60,6 +61,7 @@ extension SQLConnection {
     /// For a request that has just tied its instance to a banned account.
     func revokeAsItNamesBannedAccount(_ id: InstanceID, at time: Date) throws {
         try send("UPDATE instances SET revoked_at = ? WHERE id = ?", [time, id])
+        try setStatusEntries(of: id)
         try add(TimelineEntry(time: time, event: "revoke instance", detail: "it named a banned account"), of: id)
         try enqueue(.revocation(of: id, by: nil, at: time))
         try log(revocation(of: id, at: time))

@@ -76,6 +76,8 @@ extension SQLConnection {
             return try deleteActivity(before: time, limit: limit)
         case .timeline:
             return try deleteTimeline(before: time, limit: limit)
+        case .statusEntries:
+            return try deleteStatusEntries(before: time, limit: limit)
         }
     }
 
@@ -99,6 +101,7 @@ extension SQLConnection {
         try send("DELETE FROM receipt_queue WHERE instance_id = ?", [id])
         try send("DELETE FROM instance_platforms WHERE instance_id = ?", [id])
         try deleteUsage(of: id)
+        try setStatusEntries(of: id)
         try send("DELETE FROM instances WHERE id = ?", [id])
         return true
     }

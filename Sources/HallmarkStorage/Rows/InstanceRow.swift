@@ -34,6 +34,11 @@ struct InstanceRow {
     static let selectByID = select(where: "id = ?")
     static let selectPage = select(where: "id > ? ORDER BY id LIMIT ?")
     static let selectPageOfAccount = select(where: "account = ? AND id > ? ORDER BY id LIMIT ?")
+    static let selectPageWithStatusEntries = select(
+        where: """
+            id IN (SELECT DISTINCT instance_id FROM status_entries WHERE instance_id > ? ORDER BY instance_id LIMIT ?)
+            ORDER BY id
+            """)
     static let selectVouchedIDs = SQL(builtOnce: vouchedIDs(of: "?"))
     static let insert = SQL(
         builtOnce: "INSERT INTO instances (\(list(inserted))) VALUES \(SQL.placeholders(count: inserted.count))")

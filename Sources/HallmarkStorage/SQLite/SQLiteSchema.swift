@@ -281,6 +281,22 @@ enum SQLiteSchema {
         ) STRICT;
         CREATE INDEX webhooks_by_time ON webhooks (endpoint, due_at, made_at);
         """,
+        """
+        CREATE TABLE token_status_lists (
+            id INTEGER PRIMARY KEY,
+            generation INTEGER NOT NULL,
+            expires_at INTEGER NOT NULL,
+            is_closed INTEGER NOT NULL
+        ) STRICT;
+        CREATE TABLE status_entries (
+            list_id INTEGER NOT NULL,
+            idx INTEGER NOT NULL,
+            instance_id BLOB,
+            PRIMARY KEY (list_id, idx)
+        ) STRICT, WITHOUT ROWID;
+        CREATE INDEX status_entries_by_instance ON status_entries (instance_id) WHERE instance_id IS NOT NULL;
+        CREATE INDEX status_entries_that_are_set ON status_entries (list_id, idx) WHERE instance_id IS NULL;
+        """,
     ]
 
     /// Returns the schema number. It writes nothing, so a file that it refuses stays untouched.

@@ -3,6 +3,7 @@ import Foundation
 /// The `type` of a signed text, which keeps a signature made for one route from serving another.
 package enum TextType: String, Sendable {
     case attest, register, renew, delegate, request
+    case clientAttestation = "client_attestation"
 
     func require(of found: String, in field: String) throws {
         guard found == rawValue else {

@@ -12,7 +12,7 @@ struct AssertionCheck: InstanceRequest {
 
     var subject: Subject { .instance(signed.instanceID) }
 
-    var platform: Platform { signed.platform }
+    var platform: Platform? { signed.platform }
 
     init(identifying input: (rule: Guard, request: GuardRequest, header: String), _ context: RequestContext) throws {
         rule = input.rule

@@ -5,7 +5,7 @@ import HallmarkWire
 /// An extension's request for a `delegated` token. It holds its app's auth key, but cannot use the attested key.
 struct DelegationRequest: InstanceRequest {
     let subject: Subject
-    let platform = Platform.apple
+    let platform: Platform? = .apple
     private let body: SignedBody<DelegateRequest>
     private let challenge: Challenge
 
@@ -24,7 +24,7 @@ struct DelegationRequest: InstanceRequest {
     }
 
     func authenticate(_ stored: Instance?, _ context: RequestContext) throws -> Sender<Void> {
-        try .delegating(stored.required(), body: body)
+        try .usingAuthKey(stored.required(), body: body)
     }
 
     func authorize(_ active: ActiveSender<Void>, _ context: RequestContext) throws -> Admission? {
@@ -33,6 +33,6 @@ struct DelegationRequest: InstanceRequest {
             throw Problem(
                 .methodNotAccepted, "The app has not earned a token in the last 7 days. Open it, so that it renews.")
         }
-        return .delegate(challenge)
+        return .authKey(challenge)
     }
 }

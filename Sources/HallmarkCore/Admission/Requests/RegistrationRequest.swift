@@ -7,7 +7,7 @@ import HallmarkVerifier
 /// If the key is enrolled already, the request counts as a renewal and its attestation is not read. That lets a phone
 /// repeat a registration whose reply was lost.
 struct RegistrationRequest: InstanceRequest {
-    let platform = Platform.apple
+    let platform: Platform? = .apple
     private let body: SignedBody<RegisterRequest>
     private let id: InstanceID
     private let assertion: AssertionClaim

@@ -4,7 +4,7 @@ import HallmarkWire
 /// An enrolled App Attest key's request for a new token.
 struct RenewalRequest: InstanceRequest {
     let subject: Subject
-    let platform = Platform.apple
+    let platform: Platform? = .apple
     private let body: SignedBody<RenewRequest>
     private let assertion: AssertionClaim
     private let challenge: Challenge

@@ -11,7 +11,7 @@ struct TokenCheck: InstanceRequest {
 
     static var yieldsBetweenSteps: Bool { false }
 
-    var platform: Platform { Platform(appID: token.appID) }
+    var platform: Platform? { Platform(appID: token.appID) }
 
     var subject: Subject {
         guard token.kind.hasInstance else { return .noInstance }
