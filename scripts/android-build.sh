@@ -22,9 +22,8 @@ if ! is_current build/sdk.jar src resources pom.xml android-api.txt make_stubs.p
         -Xno-param-assertions -Xno-call-assertions -Xno-receiver-assertions \
         -module-name hallmark -classpath "$classpath" -d build/classes src
     find src -name '*.java' -exec javac --release 8 -Xlint:all,-path -Werror -classpath "build/classes:$classpath" -d build/classes {} +
-    cp -R build/classes build/stripped
-    java -classpath "$KOTLIN_JARS/kotlin-compiler.jar" StripClasses.java build/stripped
-    cp -R resources/. build/stripped
+    java -classpath "$KOTLIN_JARS/kotlin-compiler.jar" StripClasses.java build/classes build/stripped
+    cp -R build/classes/META-INF resources/. build/stripped
     (cd build/stripped && zip -9 -q -r -X -D "../../$artifact.jar" .)
     jar --create --file "$artifact-sources.jar" -C src .
     cp pom.xml "$artifact.pom"
@@ -37,11 +36,13 @@ if ! is_current build/sdk.jar src resources pom.xml android-api.txt make_stubs.p
     cp "$artifact.jar" build/sdk.jar
 fi
 
-if ! is_current build/tests.jar build/sdk.jar tests ../docs/guides/android.md; then
+# The first page has the imports.
+guides=(../docs/guides/android.md ../docs/guides/wallet.md)
+if ! is_current build/tests.jar build/sdk.jar tests "${guides[@]}"; then
     echo "Building the Android SDK's tests"
     classpath=build/classes:$LIBRARIES:$DEBIAN_JARS/junit4.jar:$KOTLIN_JARS/kotlin-test.jar:$KOTLIN_JARS/kotlin-test-junit.jar
     awk 'BEGIN { print "package guide" } /^```/ { inside = !inside && $0 == "```kotlin"; next } inside' \
-        ../docs/guides/android.md >build/Guide.kt
+        "${guides[@]}" >build/Guide.kt
     kotlinc -Werror -jvm-target 17 -Xfriend-paths=build/classes -classpath "$classpath" -d build/tests.jar \
         tests/fakes tests/sdk build/Guide.kt
 fi

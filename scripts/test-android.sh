@@ -30,7 +30,7 @@ stage() {
     cp "$4" "$folder/$2-$3.jar"
     echo "<project><groupId>$1</groupId><artifactId>$2</artifactId><version>$3</version>${5:-}</project>" >"$folder/$2-$3.pom"
 }
-# Only the toolchain's own standard library is at hand, so it stands in for the older one that the POM names.
+# Only the toolchain's own standard library is at hand, so it replaces the older one that the POM names.
 stage org.jetbrains.kotlin kotlin-stdlib 2.1.0 "$KOTLIN_JARS/kotlin-stdlib.jar"
 stage org.jetbrains.kotlinx kotlinx-coroutines-core-jvm 1.8.0 "$KOTLIN_JARS/kotlinx-coroutines-core-jvm.jar"
 stage com.squareup.okio okio 1.16.0 "$DEBIAN_JARS/okio.jar"

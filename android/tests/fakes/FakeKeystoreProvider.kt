@@ -21,7 +21,7 @@ import java.security.spec.ECGenParameterSpec
 import java.util.Collections
 
 /** The provider `AndroidKeyStore`, over [FakePhone.current]. */
-class FakeKeystoreProvider : Provider("AndroidKeyStore", "1", "A stand-in for tests") {
+class FakeKeystoreProvider : Provider("AndroidKeyStore", "1", "A fake for tests") {
     init {
         put("KeyStore.AndroidKeyStore", FakeKeyStore::class.java.name)
         put("KeyPairGenerator.EC", FakeGenerator::class.java.name)
@@ -62,7 +62,8 @@ class FakeGenerator : KeyPairGeneratorSpi() {
         phone.beforeGenerating(options)
         val pair = newKeyPair()
         val chain = phone.issuer.chain(pair.public, options, phone)
-        phone.keys[options.alias] = StoredKey(pair, if (phone.attests) chain else chain.take(1))
+        phone.keys[options.alias] =
+            StoredKey(pair, if (phone.attests && options.challenge != null) chain else chain.take(1))
         phone.keysMade += 1
         return KeyPair(pair.public, KeyHandle(options.alias))
     }

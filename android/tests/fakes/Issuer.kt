@@ -53,7 +53,7 @@ class Issuer : java.io.Serializable {
             level,
             integer(400),
             level,
-            octets(checkNotNull(options.challenge)),
+            octets(options.challenge ?: ByteArray(0)),
             octets(ByteArray(0)),
             sequence(tagged(709, octets(application))),
             hardware,

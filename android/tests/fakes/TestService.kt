@@ -1,5 +1,6 @@
 package hallmark.testing
 
+import org.json.JSONArray
 import org.json.JSONObject
 import java.io.File
 import java.net.HttpURLConnection
@@ -9,11 +10,13 @@ import java.util.Base64
 import java.util.HexFormat
 import kotlin.concurrent.thread
 
+const val OAUTH_CLIENT_ID = "example-wallet"
+
 fun temporaryFolder(): File =
     Files.createTempDirectory(File(System.getProperty("java.io.tmpdir")).toPath(), "test").toFile()
 
 /** The real `hallmark serve` on loopback, with a guard named for each level. `$HALLMARK` is its path. */
-class TestService : AutoCloseable {
+class TestService(oauthClientId: String? = OAUTH_CLIENT_ID) : AutoCloseable {
     val issuer = Issuer()
     private val key = "an-admin-key-of-at-least-32-characters"
     private val process: Process
@@ -26,9 +29,11 @@ class TestService : AutoCloseable {
         val guards = listOf("proof", "assertion").joinToString {
             "$it: { level: '$it', body: 'forwarded', accept: ['debug'] }"
         }
+        val app = JSONObject().put("id", "android:$PACKAGE_NAME").putOpt("oauth_client_id", oauthClientId)
+            .put("signers", JSONArray().put(HexFormat.of().formatHex(appSigner)))
         val builder = ProcessBuilder(System.getenv("HALLMARK"), "serve", "--test-root", "root.pem").directory(folder)
         builder.environment() += mapOf(
-            "HALLMARK_APPS" to "[{ id: 'android:$PACKAGE_NAME', signers: ['${HexFormat.of().formatHex(appSigner)}'] }]",
+            "HALLMARK_APPS" to "[$app]",
             "HALLMARK_GUARDS" to "{ $guards }",
             "HALLMARK_ADMIN_KEY" to key,
             "HALLMARK_LISTEN" to "127.0.0.1:0",

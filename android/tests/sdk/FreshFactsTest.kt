@@ -120,7 +120,7 @@ internal class FreshFactsTest : SdkTest() {
         assertEquals("a-classic-token", install.lastPayload.getString("play_integrity_token"))
         time.advance(HOUR)
         install.token()
-        assertEquals(2, nonces.size, "A plain renewal spends no quota.")
+        assertEquals(2, nonces.size, "A plain renewal uses no quota.")
     }
 
     @Test

@@ -2,6 +2,7 @@ package hallmark.android
 
 import guide.Answer
 import guide.adopt
+import guide.attest
 import guide.failing
 import guide.get
 import guide.options
@@ -9,13 +10,14 @@ import guide.signForUser
 import guide.signed
 import guide.working
 import hallmark.testing.FakeApplication
+import hallmark.testing.claims
 import hallmark.testing.temporaryFolder
 import okhttp3.Request
 import kotlin.test.Test
 import kotlin.test.assertEquals
 import kotlin.test.assertTrue
 
-/** The build takes the package `guide` from the Kotlin examples in docs/guides/android.md. */
+/** The build takes the package `guide` from the Kotlin examples in docs/guides/android.md and wallet.md. */
 internal class GuideTest : SdkTest() {
     @Test
     fun theExamplesDoWhatTheySay() {
@@ -37,5 +39,14 @@ internal class GuideTest : SdkTest() {
         assertEquals(64, time.run { signForUser(install.hallmark, "user", "nonce") }.size)
         assertEquals("stub", working.tokenAsync().get().value)
         assertEquals(listOf("unsupported"), failing.headersAsync("GET", API, Level.TOKEN, null).get().values.toList())
+    }
+
+    @Test
+    fun theWalletExampleAddsBothHeaders() {
+        val request = Request.Builder().url("https://issuer.example.com/token")
+        time.run { attest(request, "https://issuer.example.com", "a-challenge", install.hallmark) }
+        val headers = request.build().headers()
+        assertEquals(setOf("OAuth-Client-Attestation", "OAuth-Client-Attestation-PoP"), headers.names())
+        assertEquals("a-challenge", claims(headers.get("OAuth-Client-Attestation-PoP")!!).getString("challenge"))
     }
 }

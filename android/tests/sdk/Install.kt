@@ -21,7 +21,7 @@ import java.io.IOException
 import java.util.function.Consumer
 import kotlin.random.Random
 
-/** An install in virtual time. Its Keystore is the fake one, behind the SDK's real adapter, and its service is real. */
+/** An installed app in virtual time. Its Keystore is a fake behind the SDK's real adapter, and its service is real. */
 internal class Install(val service: TestService, seed: Long = 1) {
     val time = VirtualTime()
     val random = Random(seed)

@@ -133,7 +133,7 @@ internal class KeystoreFailureTest : SdkTest() {
     }
 
     @Test
-    fun runningOutOfAttestationKeysWaitsAndSpendsNoBudget() {
+    fun runningOutOfAttestationKeysWaitsAndUsesNoBudget() {
         install.token()
         phone.keys.clear()
         time.advance(HOUR)

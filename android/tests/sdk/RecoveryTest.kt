@@ -217,7 +217,7 @@ internal class RecoveryTest : SdkTest() {
     }
 
     @Test
-    fun aRevokedInstallLosesItsTokenAndKeepsItsKey() {
+    fun aRevokedInstanceLosesItsTokenAndKeepsItsKey() {
         service.call("POST", "/v1/admin/instances/${subject(install.token())}/revoke", "")
         assertFalse(time.run { install.hallmark.handle(401, install.hallmark.headers("GET", API)) { null } })
         assertEquals(mapOf("Hallmark-Unavailable" to "denied"), headers())

@@ -3,6 +3,9 @@ package hallmark.android
 import hallmark.android.internal.state.KeyBudget
 import hallmark.android.internal.state.KeyHealth
 import hallmark.android.internal.state.State
+import hallmark.testing.StoredKey
+import hallmark.testing.claims
+import hallmark.testing.newKeyPair
 import org.json.JSONObject
 import java.io.File
 import kotlin.random.Random
@@ -32,7 +35,22 @@ internal class SavedStateTest : SdkTest() {
     }
 
     @Test
-    fun damagedStateOrALaterFormatNeverLocksTheInstallOut() {
+    fun serverKeysOpenWhole() {
+        // Every later release must open this too. Never edit it.
+        val saved = JSONObject(File("android/tests/fixtures/state-1-server-keys.json").readText())
+        val state = State(saved)
+        assertEquals(saved.toString(), state.toJson().toString())
+        assertEquals(3, state.aliases.size)
+
+        install.savedState = "$saved"
+        phone.keys["hallmark-0011223344556677-issuer"] = StoredKey(newKeyPair(), emptyList())
+        val headers = time.run { install.hallmark.clientAttestationHeaders("https://issuer.example.com") }
+        val key = claims(headers.getValue("OAuth-Client-Attestation")).getJSONObject("cnf").getJSONObject("jwk")
+        assertEquals("YMCOF-QUjFOHJWnGW8Ks3JYt-ENKtnZbkhC8Jf2Dbow", key.getString("x"))
+    }
+
+    @Test
+    fun damagedStateOrALaterFormatNeverLocksTheAppOut() {
         val random = Random(16)
         val damaged = List(60) {
             val place = random.nextInt(fixture.length)

@@ -15,7 +15,7 @@ import java.security.UnrecoverableKeyException
 /** A way to break a promise on purpose, which shows that its check can fail. */
 internal enum class Sabotage { NONE, NEVER_RECOVER, LOSE_STATE, IGNORE_BUDGET }
 
-/** One install's two weeks. Faults stop on day 12. */
+/** One phone's two weeks. Faults stop on day 12. */
 internal class SimulatedInstall(private val service: TestService, seed: Long, private val sabotage: Sabotage) {
     private val install = Install(service, seed)
     private val random = install.random
@@ -116,7 +116,7 @@ internal class SimulatedInstall(private val service: TestService, seed: Long, pr
         return if (happens("garbled reply", 0.005)) Reply(200, reply.body.take(20)) { null } else reply
     }
 
-    /** The first key after an install is outside the budget. */
+    /** The first key after installing is outside the budget. */
     private fun recordKey() {
         if (!registeredAliases.add(install.lastPayload.getString("attestation_data"))) return
         count("key")

@@ -8,7 +8,7 @@ import kotlin.test.Test
 import kotlin.test.assertEquals
 import kotlin.test.assertTrue
 
-/** Installs share only the service, so each runs in a virtual time of its own, and a seed gives the same result. */
+/** Phones share only the service, so each runs in a virtual time of its own, and a seed gives the same result. */
 internal class Simulation(service: TestService, size: Int, seed: Long, sabotage: Sabotage = Sabotage.NONE) {
     private class Outcome(install: SimulatedInstall) {
         val counts = install.counts
@@ -40,7 +40,7 @@ internal class Simulation(service: TestService, size: Int, seed: Long, sabotage:
     )
 
     override fun toString() = """
-        Capable installs that got in: ${waits.count {
+        Capable phones that got in: ${waits.count {
         it != null
     }} of ${waits.size}; ${waits.count { it == 0 }} at their first request.
         The longest wait: ${waits.maxOf {
@@ -50,7 +50,7 @@ internal class Simulation(service: TestService, size: Int, seed: Long, sabotage:
     """.trimIndent()
 
     companion object {
-        /** The arguments are the number of installs, and the seeds. */
+        /** The arguments are the number of phones, and the seeds. */
         @JvmStatic
         fun main(arguments: Array<String>) {
             val broken = arguments.drop(1).flatMap { seed ->

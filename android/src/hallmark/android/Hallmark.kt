@@ -2,13 +2,11 @@ package hallmark.android
 
 import android.content.Context
 import hallmark.android.internal.Client
-import hallmark.android.internal.Threads
 import hallmark.android.internal.platform.AndroidPlatform
 import hallmark.android.internal.requests.ProtectedHosts
 import hallmark.android.internal.requests.RequestEvidence
 import hallmark.android.internal.requests.RequestUrl
 import hallmark.android.internal.requests.StubSource
-import kotlinx.coroutines.future.future
 import java.util.concurrent.CompletableFuture
 import java.util.function.Function
 
@@ -71,17 +69,34 @@ public class Hallmark internal constructor(private val requests: RequestEvidence
      */
     public suspend fun sign(payload: ByteArray): Signature = source.sign(payload)
 
+    /**
+     * Returns the headers `OAuth-Client-Attestation` and `OAuth-Client-Attestation-PoP`, for one request to an OAuth
+     * server. The app needs the setting `oauth_client_id`.
+     *
+     * Each server gets a key of its own, so that no two can link the user. The key outlives the instance, because
+     * refresh tokens are bound to it. An account keeps the 100 keys that were attested most recently.
+     *
+     * @param server the server's issuer URL, of up to 2048 bytes. Another spelling gets another key.
+     * @param challenge the server's challenge, of up to 2048 bytes, if it gave one.
+     * @param forceNew gets a new client attestation, for a server that answered `use_fresh_attestation`.
+     */
+    public suspend fun clientAttestationHeaders(
+        server: String,
+        challenge: String? = null,
+        forceNew: Boolean = false,
+    ): Map<String, String> = requests.clientAttestationHeaders(server, challenge, forceNew)
+
     /** Adds or removes a sign of tampering, which each renewal reports. All accounts share these. */
     public fun setSignal(name: String, isPresent: Boolean): Unit = source.setSignal(name, isPresent)
 
-    /** Deletes this account's key and token. Call it when the account is removed, and not at sign-out. */
+    /** Deletes this account's keys and token. Call it when the account is removed, and not at sign-out. */
     public suspend fun forget(): Unit = source.forget()
 
     /** Describes the state and the latest events, for a support ticket. It holds no token, account or secret. */
     public suspend fun diagnosticReport(): String = source.diagnosticReport()
 
     /** See [token]. */
-    public fun tokenAsync(): CompletableFuture<Token> = Threads.futures.future { token() }
+    public fun tokenAsync(): CompletableFuture<Token> = Futures.token(this)
 
     /** See [headers]. */
     public fun headersAsync(
@@ -89,27 +104,34 @@ public class Hallmark internal constructor(private val requests: RequestEvidence
         url: String,
         level: Level,
         bodySha256: ByteArray?,
-    ): CompletableFuture<Map<String, String>> = Threads.futures.future { headers(method, url, level, bodySha256) }
+    ): CompletableFuture<Map<String, String>> = Futures.headers(this, method, url, level, bodySha256)
 
     /** See [handle]. */
     public fun handleAsync(
         status: Int,
         sentWith: Map<String, String>,
         header: Function<String, String?>,
-    ): CompletableFuture<Boolean> = Threads.futures.future { handle(status, sentWith, header) }
+    ): CompletableFuture<Boolean> = Futures.handle(this, status, sentWith, header)
 
     /** See [sign]. */
-    public fun signAsync(payload: ByteArray): CompletableFuture<Signature> = Threads.futures.future { sign(payload) }
+    public fun signAsync(payload: ByteArray): CompletableFuture<Signature> = Futures.sign(this, payload)
+
+    /** See [clientAttestationHeaders]. */
+    public fun clientAttestationHeadersAsync(
+        server: String,
+        challenge: String?,
+        forceNew: Boolean,
+    ): CompletableFuture<Map<String, String>> = Futures.clientAttestationHeaders(this, server, challenge, forceNew)
 
     /** See [forget]. */
-    public fun forgetAsync(): CompletableFuture<*> = Threads.futures.future { forget() }
+    public fun forgetAsync(): CompletableFuture<*> = Futures.forget(this)
 
     /** See [diagnosticReport]. */
-    public fun diagnosticReportAsync(): CompletableFuture<String> = Threads.futures.future { diagnosticReport() }
+    public fun diagnosticReportAsync(): CompletableFuture<String> = Futures.diagnosticReport(this)
 
     public companion object {
         /**
-         * A stand-in for an app's tests and previews. It touches no Android class, key, file or service.
+         * A stub for an app's tests and previews. It touches no Android class, key, file or service.
          *
          * @param failure the [HallmarkException.kind] to fail with, or null to give the token `stub`.
          */

@@ -42,13 +42,13 @@ public class HallmarkException internal constructor(
         HallmarkException(kind, stage, detail, serviceCode, keystoreCode, advice, seconds)
 
     public companion object {
-        /** This phone cannot attest a key. */
+        /** This phone cannot attest a key, or a debug token cannot do what was asked. */
         public const val UNSUPPORTED: String = "unsupported"
 
         /** The remote configuration has turned the SDK off. */
         public const val DISABLED: String = "disabled"
 
-        /** The rollout has not reached this install. */
+        /** The rollout has not reached this phone. */
         public const val ROLLOUT: String = "rollout"
 
         /** A new key is needed, and today's are used up. */
@@ -77,6 +77,9 @@ public class HallmarkException internal constructor(
 
         /** The account was forgotten while the call was waiting. */
         public const val FORGOTTEN: String = "forgotten"
+
+        /** The app passed an argument that cannot work. */
+        public const val MISUSE: String = "misuse"
 
         private const val serialVersionUID: Long = 1
     }

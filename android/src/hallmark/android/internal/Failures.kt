@@ -10,6 +10,9 @@ internal enum class Advice {
     /** Try once more at once, with a new challenge. */
     RETRY,
 
+    /** Renew, and try once more. Only a request for a client attestation gets this, so it is never saved. */
+    RENEW,
+
     /** The service cannot use this key. */
     REATTEST,
 
@@ -33,6 +36,7 @@ internal object Stage {
     const val REGISTER = "register"
     const val RENEW = "renew"
     const val DEBUG = "debug"
+    const val CLIENT_ATTESTATION = "client_attestation"
     const val REQUEST = "request"
 }
 
@@ -42,7 +46,7 @@ internal const val UPDATE_REQUIRED = "update_required"
 internal val HallmarkException.deniesEnrolledKey: Boolean
     get() = serviceCode in setOf("revoked", "device_blocked", "risk_denied", UPDATE_REQUIRED)
 
-internal val HallmarkException.deniesInstall: Boolean get() = deniesEnrolledKey || serviceCode == "leaked_key"
+internal val HallmarkException.deniesInstance: Boolean get() = deniesEnrolledKey || serviceCode == "leaked_key"
 
 internal fun disabled(): HallmarkException =
     HallmarkException(HallmarkException.DISABLED, Stage.CONFIGURATION, "The SDK is turned off remotely.")

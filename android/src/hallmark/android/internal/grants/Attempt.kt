@@ -4,10 +4,10 @@ import hallmark.android.HallmarkException
 import hallmark.android.internal.Client
 import hallmark.android.internal.Stage
 import hallmark.android.internal.keys.AccountKeys
+import hallmark.android.internal.keys.jwkOf
 import hallmark.android.internal.keys.softwareSigner
 import hallmark.android.internal.service.Configuration
 import hallmark.android.internal.state.EnrolledKey
-import kotlinx.coroutines.launch
 
 /** One attempt to get a token. It tries the enrolled key first, and enrols a new key if that one is dead. */
 internal class Attempt(
@@ -29,26 +29,26 @@ internal class Attempt(
                 if (credential.token?.isUsable(client.now) == true) return credential
             }
         } finally {
-            if (mayHaveUnusedKeys) client.scope.launch { client.keystore.deleteUnusedKeys() }
+            if (mayHaveUnusedKeys) client.keystore.deleteUnusedKeysSoon()
         }
         val detail = "Two tokens in a row expired before they arrived."
         throw client.events.record(HallmarkException(HallmarkException.TIMED_OUT, Stage.RENEW, detail))
     }
 
     /** Null on a phone, so that a secret which is left in a release build is never sent. */
-    private suspend fun debugCredential(): Credential? {
+    private suspend inline fun debugCredential(): Credential? {
         val secret = client.options.debugSecret?.takeIf { client.app.isEmulator } ?: return null
         val signer = softwareSigner()
         return Credential(
             signer,
             null,
             client.events.run(Stage.DEBUG) {
-                client.service.debugGrant(secret, signer.jwk())
+                client.service.debugGrant(secret, jwkOf(signer.point))
             },
         )
     }
 
-    private suspend fun attestedCredential(knownToken: String?): Credential {
+    private suspend inline fun attestedCredential(knownToken: String?): Credential {
         val saved = keys.load()
         val old = saved.enrolled
         if (old != null) {
@@ -65,7 +65,7 @@ internal class Attempt(
         return enrolment.run(replacing = old?.alias)
     }
 
-    private suspend fun renew(key: EnrolledKey): Credential {
+    private suspend inline fun renew(key: EnrolledKey): Credential {
         val renewal = Renewal(client, keys, key)
         try {
             return renewal.run(configuration)

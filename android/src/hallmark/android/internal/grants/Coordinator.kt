@@ -3,13 +3,15 @@ package hallmark.android.internal.grants
 import hallmark.android.HallmarkException
 import hallmark.android.internal.Client
 import hallmark.android.internal.Stage
-import hallmark.android.internal.deniesInstall
+import hallmark.android.internal.deniesInstance
 import hallmark.android.internal.disabled
 import hallmark.android.internal.keys.AccountKeys
 import hallmark.android.internal.orNull
 import hallmark.android.internal.service.Configuration
 import hallmark.android.internal.state.Backoff
 import hallmark.android.internal.state.Cooldown
+import hallmark.android.internal.state.SavedToken
+import hallmark.android.internal.wallets.ClientAttestations
 import kotlinx.coroutines.CancellationException
 import kotlinx.coroutines.Deferred
 import kotlinx.coroutines.async
@@ -21,6 +23,7 @@ import kotlinx.coroutines.ensureActive
 internal class Coordinator(private val client: Client, account: String?) {
     val keys = AccountKeys(client, account)
     val refresher = Refresher(client, this)
+    val clientAttestations = ClientAttestations(client, this)
 
     /** Any thread may read this. */
     @Volatile
@@ -54,12 +57,27 @@ internal class Coordinator(private val client: Client, account: String?) {
     suspend fun attempt(): Credential {
         val shared = running?.takeIf { it.isActive } ?: client.scope.async { runAttempt() }
         running = shared
+        return shared.awaitUnlessForgotten()
+    }
+
+    /** Any thread may call this. If [work] finds that the key is dead, this replaces the key and runs it once more. */
+    suspend fun <Value> withCredential(work: suspend (Credential, SavedToken) -> Value): Value = client.call {
+        val credential = credential()
         try {
-            return shared.await()
-        } catch (_: CancellationException) {
-            currentCoroutineContext().ensureActive()
-            throw HallmarkException(HallmarkException.FORGOTTEN, Stage.REQUEST, "The account was forgotten meanwhile.")
+            work(credential, checkNotNull(credential.token))
+        } catch (error: HallmarkException) {
+            val key = credential.key ?: throw error
+            val isReplaced = cached?.key?.alias != key.alias
+            if (!isReplaced && !keys.shouldReplace(key.alias, error)) throw error
+            val next = if (isReplaced) credential() else attempt()
+            work(next, checkNotNull(next.token))
         }
+    }
+
+    /** A backend that checks tokens offline would accept the old one. The key stays, as the denial may be lifted. */
+    fun instanceDenied() {
+        deleteToken()
+        clientAttestations.dropCached()
     }
 
     /** Returns whether the next token will differ from [refused]. */
@@ -82,6 +100,7 @@ internal class Coordinator(private val client: Client, account: String?) {
         client.store.update { it.accounts.remove(keys.name) }
         cached = null
         backoff = null
+        clientAttestations.forget()
         client.keystore.deleteUnusedKeys()
     }
 
@@ -108,13 +127,12 @@ internal class Coordinator(private val client: Client, account: String?) {
         }
     }
 
-    private suspend fun obtain(configuration: Configuration): Credential {
+    private suspend inline fun obtain(configuration: Configuration): Credential {
         val attempt = Attempt(client, keys, configuration)
         val credential = try {
             attempt.run(knownToken)
         } catch (error: HallmarkException) {
-            // A backend that checks tokens offline would accept the old one. The key stays, as the denial may be lifted.
-            if (error.deniesInstall) deleteToken()
+            if (error.deniesInstance) instanceDenied()
             throw backOff(error, attempt.didDiscardKey)
         }
         cached = credential
@@ -150,4 +168,12 @@ internal class Coordinator(private val client: Client, account: String?) {
         backoff = next
         orNull { keys.update { it.backoff = next } }
     }
+}
+
+/** Waits for a task that callers share, and that only forgetting the account cancels. */
+internal suspend fun <Value> Deferred<Value>.awaitUnlessForgotten(): Value = try {
+    await()
+} catch (_: CancellationException) {
+    currentCoroutineContext().ensureActive()
+    throw HallmarkException(HallmarkException.FORGOTTEN, Stage.REQUEST, "The account was forgotten meanwhile.")
 }

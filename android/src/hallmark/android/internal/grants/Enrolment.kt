@@ -75,12 +75,12 @@ internal class Enrolment(
                 return@update HallmarkException(
                     HallmarkException.ROLLOUT,
                     Stage.ATTEST,
-                    "The rollout has not reached this install.",
+                    "The rollout has not reached this phone.",
                 )
             }
             val wait = state.budget.charge(keys.name, alias, configuration.keysPerDay, client.now)
             if (wait != null) {
-                val detail = "This install has had all of today's keys."
+                val detail = "The app has used all of today's keys."
                 return@update HallmarkException(
                     HallmarkException.KEY_BUDGET_SPENT,
                     Stage.REGISTER,
@@ -133,7 +133,7 @@ internal class Enrolment(
     }
 
     /** Only one process enrols at a time, so that they all end up with one key. */
-    private suspend fun lock(): Closeable {
+    private suspend inline fun lock(): Closeable {
         repeat(120) {
             client.store.tryLock("enrolment-${keys.name}")?.let { return it }
             delay(250)

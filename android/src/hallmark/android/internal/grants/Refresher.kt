@@ -11,7 +11,7 @@ import kotlinx.coroutines.launch
 import kotlin.math.max
 import kotlin.math.min
 
-/** Renews the token before it expires, in the foreground only. Jitter keeps installs from renewing all at once. */
+/** Renews the token before it expires, in the foreground only. Jitter keeps instances from renewing all at once. */
 internal class Refresher(private val client: Client, private val coordinator: Coordinator) {
     private var isOn = false
     private var timer: Job? = null

@@ -38,7 +38,7 @@ internal class Renewal(private val client: Client, private val keys: AccountKeys
     }
 
     /** The old facts may be the only reason for a denial, so the SDK sends fresh ones before it obeys. */
-    private suspend fun renewAndFollowUp(): SavedToken = try {
+    private suspend inline fun renewAndFollowUp(): SavedToken = try {
         renewWithoutFacts()
     } catch (error: HallmarkException) {
         val mayBeAboutPlay = error.serviceCode == "risk_denied" && client.options.playIntegrity != null
@@ -49,7 +49,7 @@ internal class Renewal(private val client: Client, private val keys: AccountKeys
 
     private suspend fun renewWithoutFacts(): SavedToken = client.exchange(Stage.RENEW, signer) { null }
 
-    /** No failure of the throwaway key or its chain may keep the install from renewing on its old facts. */
+    /** No failure of the throwaway key or its chain may keep the instance from renewing on its old facts. */
     private suspend fun renewWithFacts(): SavedToken {
         var hasSentChain = false
         val token = try {

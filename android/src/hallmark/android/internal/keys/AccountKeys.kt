@@ -13,8 +13,8 @@ internal class AccountKeys(private val client: Client, val account: String?) {
     /** The account's name in the saved state, which holds no user's ID once the key is enrolled. */
     val name: String = account?.let(::shortHash) ?: "default"
 
-    /** Saves a read of the state after each signature. */
-    private var mayHaveFailures = true
+    /** The aliases with no failure since their last signature. This saves a read of the state after each one. */
+    private val healthy = HashSet<String>()
 
     fun load(): Account = client.store.load().account(name)
 
@@ -22,13 +22,12 @@ internal class AccountKeys(private val client: Client, val account: String?) {
 
     /** Changes the saved copy of a key. Returns null if that is gone, or cannot be saved. */
     fun <Value> updateKey(alias: String, change: (Key) -> Value): Value? = orNull {
-        update { saved -> listOfNotNull(saved.enrolled, saved.pending).find { it.alias == alias }?.let(change) }
+        update { saved -> saved.keys.find { it.alias == alias }?.let(change) }
     }
 
     fun signer(alias: String, point: ByteArray): Signer = Signer(point) { message ->
         val signature = client.keystore.sign(alias, message)
-        if (mayHaveFailures) updateKey(alias) { it.health.recordSignature() }
-        mayHaveFailures = false
+        if (healthy.add(alias)) updateKey(alias) { it.health.recordSignature() }
         signature
     }
 
@@ -39,7 +38,7 @@ internal class AccountKeys(private val client: Client, val account: String?) {
         Advice.REATTEST -> updateKey(alias) { it.health.recordReattest(error.retrySeconds, client.now) } ?: false
 
         Advice.SUSPECT_KEY -> {
-            mayHaveFailures = true
+            healthy.remove(alias)
             updateKey(alias) { it.health.recordFailure(client.now) } ?: false
         }
 

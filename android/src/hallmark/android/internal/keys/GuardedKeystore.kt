@@ -7,7 +7,9 @@ import hallmark.android.internal.Stage
 import hallmark.android.internal.diagnostics.within
 import hallmark.android.internal.orNull
 import hallmark.android.internal.sha256
+import kotlinx.coroutines.launch
 import kotlinx.coroutines.sync.Semaphore
+import java.security.PublicKey
 import java.security.cert.Certificate
 import java.util.UUID
 
@@ -45,6 +47,18 @@ internal class GuardedKeystore(private val client: Client) {
             )
         }
 
+    /** Makes a key for an OAuth server, and returns its point. */
+    suspend fun generateUnattested(alias: String, prefersStrongBox: Boolean): ByteArray = try {
+        call(Stage.CLIENT_ATTESTATION, GENERATE_SECONDS) {
+            // The caller may have timed out or been forgotten, and cleaned up before this key existed.
+            generateAnywhere(alias, null, prefersStrongBox).point().also { deleteUnusedKeysSoon() }
+        }
+    } catch (failure: KeystoreFailure) {
+        throw client.events.record(describe(failure, HallmarkException.KEYSTORE, Stage.CLIENT_ATTESTATION, Advice.NONE))
+    } catch (timeout: HallmarkException) {
+        throw client.events.record(timeout)
+    }
+
     /** Null unless there is an attested key with this alias. */
     suspend fun chain(alias: String): List<Certificate>? = useKey { keystore.chain(alias) }?.takeIf(::isAttested)
 
@@ -62,24 +76,29 @@ internal class GuardedKeystore(private val client: Client) {
         }
     }
 
+    /** Any thread may call this. */
+    fun deleteUnusedKeysSoon() {
+        client.scope.launch { deleteUnusedKeys() }
+    }
+
     /** Some phones advertise StrongBox, and then fail in any of several ways. */
-    private fun generateAnywhere(alias: String, challenge: ByteArray, prefersStrongBox: Boolean) {
+    private fun generateAnywhere(alias: String, challenge: ByteArray?, prefersStrongBox: Boolean): PublicKey {
         if (prefersStrongBox && keystore.hasStrongBox()) {
-            if (runCatching { generateIn(alias, challenge, inStrongBox = true) }.isSuccess) return
+            runCatching { return generateIn(alias, challenge, inStrongBox = true) }
         }
-        generateIn(alias, challenge, inStrongBox = false)
+        return generateIn(alias, challenge, inStrongBox = false)
     }
 
     /** Many phones cannot attest their model. */
-    private fun generateIn(alias: String, challenge: ByteArray, inStrongBox: Boolean) {
-        if (keystore.canAttestModel) {
+    private fun generateIn(alias: String, challenge: ByteArray?, inStrongBox: Boolean): PublicKey {
+        if (challenge != null && keystore.canAttestModel) {
             try {
                 return keystore.generate(alias, challenge, inStrongBox, withModel = true)
             } catch (failure: KeystoreFailure) {
                 if (failure.isTransient) throw failure
             }
         }
-        keystore.generate(alias, challenge, inStrongBox, withModel = false)
+        return keystore.generate(alias, challenge, inStrongBox, withModel = false)
     }
 
     /** An evicted or busy call usually works the second time. */

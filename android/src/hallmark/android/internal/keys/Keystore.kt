@@ -1,5 +1,6 @@
 package hallmark.android.internal.keys
 
+import java.security.PublicKey
 import java.security.cert.Certificate
 
 /** The Android Keystore. Every call may block for a long time, and throws only [KeystoreFailure]. */
@@ -8,8 +9,11 @@ internal interface Keystore {
 
     fun hasStrongBox(): Boolean
 
-    /** Makes and attests a key. Android first deletes any key that has this alias, even if it then fails. */
-    fun generate(alias: String, challenge: ByteArray, inStrongBox: Boolean, withModel: Boolean)
+    /**
+     * Makes a key, and attests it if there is a [challenge]. Android first deletes any key that has this alias, even if
+     * it then fails.
+     */
+    fun generate(alias: String, challenge: ByteArray?, inStrongBox: Boolean, withModel: Boolean): PublicKey
 
     /** Null if there is no such key. */
     fun chain(alias: String): List<Certificate>?

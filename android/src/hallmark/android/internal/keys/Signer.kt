@@ -10,20 +10,14 @@ import java.security.KeyPairGenerator
 import java.security.PublicKey
 import java.security.Signature
 import java.security.spec.ECGenParameterSpec
+import java.util.Base64
 
 /** A P-256 key that makes ES256 signatures. */
 internal class Signer(val point: ByteArray, val sign: suspend (ByteArray) -> ByteArray) {
     val instanceId: String get() = instanceIdOf(point)
 
-    fun jwk(): JSONObject = jsonOf(
-        "kty" to "EC",
-        "crv" to "P-256",
-        "x" to point.copyOfRange(1, 33).base64Url(),
-        "y" to point.copyOfRange(33, 65).base64Url(),
-    )
-
     suspend fun jws(type: String, payload: JSONObject, namesKey: Boolean = false): String {
-        val header = jsonOf("alg" to "ES256", "typ" to type, "jwk" to if (namesKey) jwk() else null)
+        val header = jsonOf("alg" to "ES256", "typ" to type, "jwk" to if (namesKey) jwkOf(point) else null)
         val signed = listOf(header, payload).joinToString(".") { it.toString().toByteArray().base64Url() }
         return signed + "." + sign(signed.toByteArray()).base64Url()
     }
@@ -44,6 +38,15 @@ internal fun softwareSigner(): Signer {
 
 /** A P-256 key's SubjectPublicKeyInfo ends with its uncompressed point. */
 internal fun PublicKey.point(): ByteArray = encoded.takeLast(65).toByteArray()
+
+internal fun parsePoint(text: String): ByteArray = Base64.getUrlDecoder().decode(text).also { require(it.size == 65) }
+
+internal fun jwkOf(point: ByteArray): JSONObject = jsonOf(
+    "kty" to "EC",
+    "crv" to "P-256",
+    "x" to point.copyOfRange(1, 33).base64Url(),
+    "y" to point.copyOfRange(33, 65).base64Url(),
+)
 
 internal fun instanceIdOf(point: ByteArray): String = point.sha256().sha256().hex().take(32)
 

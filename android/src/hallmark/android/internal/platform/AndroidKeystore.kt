@@ -30,14 +30,14 @@ internal class AndroidKeystore(private val advertisesStrongBox: () -> Boolean) :
     override val canAttestModel: Boolean get() = Build.VERSION.SDK_INT >= 31
 
     /** The key needs neither an unlocked screen nor a user, since with either Android may delete it or refuse it. */
-    override fun generate(alias: String, challenge: ByteArray, inStrongBox: Boolean, withModel: Boolean): Unit = call {
+    override fun generate(alias: String, challenge: ByteArray?, inStrongBox: Boolean, withModel: Boolean) = call {
         val spec = KeyGenParameterSpec.Builder(alias, KeyProperties.PURPOSE_SIGN)
             .setAlgorithmParameterSpec(ECGenParameterSpec("secp256r1"))
             .setDigests(KeyProperties.DIGEST_SHA256)
-            .setAttestationChallenge(challenge)
+        if (challenge != null) spec.setAttestationChallenge(challenge)
         if (inStrongBox) spec.setIsStrongBoxBacked(true)
         if (withModel) spec.setDevicePropertiesAttestationIncluded(true)
-        KeyPairGenerator.getInstance("EC", PROVIDER).apply { initialize(spec.build()) }.generateKeyPair()
+        KeyPairGenerator.getInstance("EC", PROVIDER).apply { initialize(spec.build()) }.generateKeyPair().public
     }
 
     /** `getCertificateChain` returns null for any fault, so only `getKey` can show that there is no key. */

@@ -30,36 +30,40 @@ internal class AccountSource(private val client: Client, val coordinator: Coordi
     override fun cachedToken(): String? =
         coordinator.cached?.token?.takeIf { client.configuration.inMemory.isEnabled && it.isUsable(client.now) }?.value
 
-    override suspend fun token(): Token = withCredential { credential, token ->
+    override suspend fun token(): Token = coordinator.withCredential { credential, token ->
         Token(token.value, token.lifetime.remaining(client.now).toDuration(), isWeaker = credential.key == null)
     }
 
-    override suspend fun headers(target: Target, level: Level): Map<String, String> = withCredential {
-            credential,
-            token,
-        ->
-        val headers = mapOf(Header.TOKEN to token.value)
-        when {
-            level == Level.TOKEN -> headers
+    override suspend fun headers(target: Target, level: Level): Map<String, String> =
+        coordinator.withCredential { credential, token ->
+            val headers = mapOf(Header.TOKEN to token.value)
+            when {
+                level == Level.TOKEN -> headers
 
-            // A guard that accepts debug tokens takes their proofs in place of assertions.
-            level == Level.PROOF || credential.key == null ->
-                headers +
-                    (Header.PROOF to proof(target, credential, token))
+                // A guard that accepts debug tokens takes their proofs in place of assertions.
+                level == Level.PROOF || credential.key == null ->
+                    headers +
+                        (Header.PROOF to proof(target, credential, token))
 
-            else -> headers + (Header.ASSERTION to assertion(target, credential))
+                else -> headers + (Header.ASSERTION to assertion(target, credential))
+            }
         }
-    }
 
     override suspend fun sign(payload: ByteArray): Signature {
         val message = payload.copyOf()
         require(!isProtocolMessage(message)) {
             "This payload would pass for one of Hallmark's own messages. Start it with a label of your own."
         }
-        return withCredential { credential, _ ->
+        return coordinator.withCredential { credential, _ ->
             Signature(credential.signer.sign(message), credential.signer.point.copyOf())
         }
     }
+
+    override suspend fun clientAttestationHeaders(
+        server: String,
+        challenge: String?,
+        forceNew: Boolean,
+    ): Map<String, String> = client.call { coordinator.clientAttestations.headers(server, challenge, forceNew) }
 
     override suspend fun discard(stale: Stale, token: String): Boolean = client.call {
         val cached = coordinator.cached
@@ -85,20 +89,6 @@ internal class AccountSource(private val client: Client, val coordinator: Coordi
 
     override suspend fun diagnosticReport(): String = client.call { diagnosticReport(client, coordinator) }
 
-    /** If [work] finds that the key is dead, this replaces the key and runs it once more. */
-    private suspend fun <Value> withCredential(work: suspend (Credential, SavedToken) -> Value): Value = client.call {
-        val credential = coordinator.credential()
-        try {
-            work(credential, checkNotNull(credential.token))
-        } catch (error: HallmarkException) {
-            val key = credential.key ?: throw error
-            val isReplaced = coordinator.cached?.key?.alias != key.alias
-            if (!isReplaced && !coordinator.keys.shouldReplace(key.alias, error)) throw error
-            val next = if (isReplaced) coordinator.credential() else coordinator.attempt()
-            work(next, checkNotNull(next.token))
-        }
-    }
-
     private suspend fun proof(target: Target, credential: Credential, token: SavedToken): String {
         val claims = jsonOf(
             "jti" to UUID.randomUUID().toString(),
@@ -112,7 +102,7 @@ internal class AccountSource(private val client: Client, val coordinator: Coordi
         return credential.signer.jws("dpop+jwt", claims, namesKey = true)
     }
 
-    private suspend fun assertion(target: Target, credential: Credential): String {
+    private suspend inline fun assertion(target: Target, credential: Credential): String {
         val text = jsonOf(
             "type" to "request",
             "challenge" to client.challenges.current(),

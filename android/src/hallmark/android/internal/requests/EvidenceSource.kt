@@ -30,6 +30,8 @@ internal interface EvidenceSource {
 
     suspend fun sign(payload: ByteArray): Signature
 
+    suspend fun clientAttestationHeaders(server: String, challenge: String?, forceNew: Boolean): Map<String, String>
+
     /** Returns whether new evidence could get another answer than [token] did. */
     suspend fun discard(stale: Stale, token: String): Boolean
 
@@ -57,6 +59,9 @@ internal class StubSource(private val failure: String?) : EvidenceSource {
     }
 
     override suspend fun sign(payload: ByteArray): Signature = unlessFailing(Signature(ByteArray(64), ByteArray(65)))
+
+    override suspend fun clientAttestationHeaders(server: String, challenge: String?, forceNew: Boolean) =
+        unlessFailing(mapOf(Header.CLIENT_ATTESTATION to VALUE, Header.CLIENT_ATTESTATION_PROOF to VALUE))
 
     override suspend fun discard(stale: Stale, token: String): Boolean = false
 

@@ -15,6 +15,8 @@ internal object Header {
     const val PROOF = "Hallmark-Proof"
     const val ASSERTION = "Hallmark-Assertion"
     const val UNAVAILABLE = "Hallmark-Unavailable"
+    const val CLIENT_ATTESTATION = "OAuth-Client-Attestation"
+    const val CLIENT_ATTESTATION_PROOF = "OAuth-Client-Attestation-PoP"
 }
 
 /** Decides which requests get evidence, how long they wait for it, and which may be sent again. */
@@ -38,6 +40,17 @@ internal class RequestEvidence(val source: EvidenceSource, val hosts: ProtectedH
             if (!options.sendsWithoutEvidence) throw error
             mapOf(Header.UNAVAILABLE to reason(error))
         }
+    }
+
+    suspend fun clientAttestationHeaders(server: String, challenge: String?, forceNew: Boolean): Map<String, String> {
+        val isUrl = server.toByteArray().size <= 2048 && server.none { it == ' ' || it.isISOControl() } &&
+            RequestUrl.parse(server)?.scheme in listOf("http", "https")
+        val detail = when {
+            !isUrl -> "The server must be an http or https URL of at most 2048 bytes."
+            challenge.orEmpty().toByteArray().size > 2048 -> "The challenge may have at most 2048 bytes."
+            else -> return source.clientAttestationHeaders(server, challenge, forceNew)
+        }
+        throw HallmarkException(HallmarkException.MISUSE, Stage.CLIENT_ATTESTATION, detail, advice = Advice.STOP)
     }
 
     suspend fun mayResend(status: Int, sent: Map<String, String>, header: (String) -> String?): Boolean {

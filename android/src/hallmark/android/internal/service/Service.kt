@@ -18,6 +18,7 @@ import java.net.URLEncoder
 import java.net.UnknownHostException
 
 private const val JSON = "application/json"
+private const val JWT = "application/jwt"
 
 internal class Challenge(val value: String, val lifetime: Period)
 
@@ -32,11 +33,13 @@ internal class Service(private val client: Client) {
     }
 
     /** [stage] is `register` or `renew`. */
-    suspend fun grant(stage: String, jws: String): SavedToken =
-        token(stage, "/v1/android/$stage", jws, "application/jwt")
+    suspend fun grant(stage: String, jws: String): SavedToken = token(stage, "/v1/android/$stage", jws, JWT)
 
     suspend fun debugGrant(secret: String, key: JSONObject): SavedToken =
         token(Stage.DEBUG, "/v1/debug", jsonOf("secret" to secret, "auth_key" to key).toString(), JSON)
+
+    suspend fun clientAttestation(jws: String): JSONObject =
+        call(Stage.CLIENT_ATTESTATION, "/v1/client-attestations", jws, JWT)
 
     suspend fun configuration(): JSONObject {
         val app = client.app
@@ -102,7 +105,9 @@ internal class Service(private val client: Client) {
         val advice = when (action.trim()) {
             "stop" -> Advice.STOP
 
-            "retry" -> if (isVerdict) Advice.RETRY else Advice.NONE
+            "retry" -> if (isVerdict || stage == Stage.CLIENT_ATTESTATION) Advice.RETRY else Advice.NONE
+
+            "renew" -> if (stage == Stage.CLIENT_ATTESTATION) Advice.RENEW else Advice.NONE
 
             "reattest" -> if (isVerdict &&
                 (stage == Stage.REGISTER || stage == Stage.RENEW)
@@ -120,17 +125,17 @@ internal class Service(private val client: Client) {
         return HallmarkException(HallmarkException.REFUSED, stage, detail, code, advice = advice, retrySeconds = wait)
     }
 
-    /** For a reply such as a proxy's 502, or a captive portal's page. */
-    private fun unusable(stage: String, status: Int = 200, wait: Double? = null) = HallmarkException(
-        HallmarkException.NETWORK,
-        stage,
-        "The reply, with status $status, was not the service's.",
-        retrySeconds = wait,
-    )
-
     private fun unreachable(error: Exception, stage: String): HallmarkException {
         val isOffline = error is UnknownHostException || error is NoRouteToHostException
         val kind = if (isOffline) HallmarkException.OFFLINE else HallmarkException.NETWORK
         return HallmarkException(kind, stage, "The service could not be reached: ${"$error".take(200)}.")
     }
 }
+
+/** For a reply such as a proxy's 502, or a captive portal's page. */
+internal fun unusable(stage: String, status: Int = 200, wait: Double? = null) = HallmarkException(
+    HallmarkException.NETWORK,
+    stage,
+    "The reply, with status $status, was not the service's.",
+    retrySeconds = wait,
+)

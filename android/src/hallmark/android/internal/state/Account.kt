@@ -2,9 +2,10 @@ package hallmark.android.internal.state
 
 import hallmark.android.internal.base64Url
 import hallmark.android.internal.jsonOf
+import hallmark.android.internal.keys.parsePoint
+import hallmark.android.internal.objects
 import hallmark.android.internal.text
 import org.json.JSONObject
-import java.util.Base64
 import kotlin.math.min
 
 /** What is saved for one account. The old key stays until the pending one is enrolled. */
@@ -13,19 +14,25 @@ internal class Account(
     var pending: PendingKey? = null,
     var token: SavedToken? = null,
     var backoff: Backoff? = null,
+    /** The least recently attested comes first. */
+    var serverKeys: List<ServerKey> = emptyList(),
 ) {
     constructor(json: JSONObject) : this(
         json.optJSONObject("enrolled")?.let(::EnrolledKey),
         json.optJSONObject("pending")?.let(::PendingKey),
         json.optJSONObject("token")?.let(::SavedToken),
         json.optJSONObject("backoff")?.let(::Backoff),
+        if (json.has("server_keys")) json.objects("server_keys").map(::ServerKey) else emptyList(),
     )
+
+    val keys: List<Key> get() = listOfNotNull(enrolled, pending) + serverKeys
 
     fun toJson(): JSONObject = jsonOf(
         "enrolled" to enrolled?.toJson(),
         "pending" to pending?.toJson(),
         "token" to token?.toJson(),
         "backoff" to backoff?.toJson(),
+        "server_keys" to serverKeys.map { it.toJson() }.ifEmpty { null },
     )
 }
 
@@ -59,7 +66,7 @@ internal class EnrolledKey(alias: String, val point: ByteArray, var facts: SentF
     Key(alias, health) {
     constructor(json: JSONObject) : this(
         json.getString("alias"),
-        Base64.getUrlDecoder().decode(json.getString("point")).also { require(it.size == 65) },
+        parsePoint(json.getString("point")),
         SentFacts(json.getJSONObject("facts")),
         KeyHealth(json.getJSONObject("health")),
     )

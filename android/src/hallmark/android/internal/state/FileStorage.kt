@@ -19,7 +19,7 @@ internal class FileStorage(findFolder: () -> File) : Storage {
     override fun read(): String? = try {
         String(Files.readAllBytes(File(folder, "state.json").toPath()))
     } catch (_: NoSuchFileException) {
-        // Before the phone is first unlocked, the folder looks empty. Only a write tells that from a new install.
+        // Before the phone is first unlocked, the folder looks empty. Only a write tells that from a first launch.
         Files.createDirectories(folder.toPath())
         File(folder, "state.lock").createNewFile()
         null

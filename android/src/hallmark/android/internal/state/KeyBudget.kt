@@ -8,7 +8,7 @@ import kotlin.math.min
 private const val DAY = 86_400.0
 private const val ACCOUNTS_REMEMBERED = 100
 
-/** Limits the keys that an install makes in a day. Each account's first key is free. */
+/** Limits the keys that the app makes in a day. Each account's first key is free. */
 internal class KeyBudget(private val charges: MutableList<Charge> = mutableListOf()) {
     class Charge(val account: String, val alias: String, var time: Double, val isFirst: Boolean)
 
@@ -32,7 +32,7 @@ internal class KeyBudget(private val charges: MutableList<Charge> = mutableListO
         return charges.filter { !it.isFirst }
     }
 
-    /** Charges a key. If the budget is spent, it returns the seconds to wait instead. */
+    /** Charges a key. If the budget is used up, it returns the seconds to wait instead. */
     fun charge(account: String, alias: String, perDay: Int, now: Double): Double? {
         val used = used(now)
         val isFirst = charges.none { it.account == account && it.isFirst }

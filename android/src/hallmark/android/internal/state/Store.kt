@@ -25,7 +25,7 @@ internal interface Storage {
 
 /** Everything that the SDK saves for one service. */
 internal class State(
-    /** From 0 up to 100, drawn once for each install. */
+    /** From 0 up to 100, drawn once for each installed copy of the app. */
     var rolloutBucket: Double? = null,
     var configuration: Configuration? = null,
     val budget: KeyBudget = KeyBudget(),
@@ -51,7 +51,7 @@ internal class State(
     )
 
     val aliases: Set<String>
-        get() = accounts.values.flatMapTo(mutableSetOf()) { listOfNotNull(it.enrolled?.alias, it.pending?.alias) }
+        get() = accounts.values.flatMapTo(mutableSetOf()) { account -> account.keys.map { it.alias } }
 
     fun account(name: String): Account = accounts.getOrPut(name) { Account() }
 }
