@@ -5,6 +5,9 @@ cd "$(dirname "$0")/.."
 
 name=$1
 if command -v "$name" >/dev/null || [[ -x .build/$name/bin/$name ]]; then exit 0; fi
-command -v micromamba >/dev/null
+if ! command -v micromamba >/dev/null; then
+    echo "Installing $name needs micromamba: see https://mamba.readthedocs.io/en/latest/installation/micromamba-installation.html" >&2
+    exit 1
+fi
 echo "Installing with micromamba, into .build/$name: $name" >&2
 micromamba create --yes --quiet --prefix "$PWD/.build/$name" --channel conda-forge "$name" >&2

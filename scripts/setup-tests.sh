@@ -4,10 +4,11 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 
 if [[ $(uname) == Darwin ]]; then
-    scripts/setup.sh python nginx haproxy caddy traefik node postgresql@17 prometheus
+    scripts/setup.sh python nginx haproxy caddy traefik node postgresql@17 prometheus softhsm opensc p11-kit fish
 else
     # Ubuntu 22.04 has no Caddy, and Chromium only as a snap.
-    scripts/setup.sh python nginx haproxy 'caddy?' nodejs postgresql prometheus openssl procps 'chromium?'
+    scripts/setup.sh python nginx haproxy 'caddy?' nodejs postgresql prometheus openssl procps 'chromium?' \
+        softhsm2 opensc p11-kit p11-kit-modules zsh fish
     scripts/from-conda.sh traefik || scripts/skip.sh "Traefik, which needs micromamba to install it."
 fi
 

@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # Installs the packages that the build lacks, and prints their names. Arguments name more packages.
 # A name that ends in ? is optional: it is left out if this system does not offer it.
+# It enables, starts and stops no service: see scripts/setup-no-services.sh.
 set -euo pipefail
 
 fail() {
@@ -23,28 +24,49 @@ install_with_homebrew() {
     brew install "${missing[@]}"
 }
 
-install_with_apt() {
-    local missing=() package optional
-    for package in pkg-config git curl libssl-dev libmicrohttpd-dev libsqlite3-dev libpq-dev libcurl4-openssl-dev zlib1g-dev "${@/#python/python3-venv}"; do
-        optional=${package%\?}
-        if [[ $optional != "$package" ]]; then
-            # If apt does not know hello either, it has no package lists yet, so the package may still exist.
-            apt-cache show "$optional" &>/dev/null || ! apt-cache show hello &>/dev/null || continue
-            package=$optional
-        fi
-        [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed ]] || missing+=("$package")
-    done
-    ((${#missing[@]})) || return 0
+as_root() {
+    # Ubuntu's needrestart would restart the services that use an upgraded library.
+    local command=(env DEBIAN_FRONTEND=noninteractive NEEDRESTART_SUSPEND=1 "$@")
+    ((EUID == 0)) || command=(sudo "${command[@]}")
+    "${command[@]}" </dev/null >&2
+}
 
-    local as_root=(env DEBIAN_FRONTEND=noninteractive)
-    if ((EUID != 0)); then
-        has sudo || fail "As root, run this and try again: apt-get install ${missing[*]}"
-        as_root=(sudo "${as_root[@]}")
-    fi
-    echo "Installing with apt: ${missing[*]}" >&2
+# Prints the packages that are not installed, apart from optional ones that apt does not offer.
+missing_from() {
+    local name package
+    for name; do
+        package=${name%\?}
+        [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) != installed ]] || continue
+        # If apt does not know hello either, it has no package lists yet, so the package may still exist.
+        if [[ $name == "$package" ]] || apt-cache show "$package" &>/dev/null || ! apt-cache show hello &>/dev/null; then
+            echo "$package"
+        fi
+    done
+}
+
+install_with_apt() {
+    local wanted=(pkg-config git curl ca-certificates libssl-dev libmicrohttpd-dev libsqlite3-dev libpq-dev libcurl4-openssl-dev zlib1g-dev "${@/#python/python3-venv}")
+    local missing path
+    mapfile -t missing < <(missing_from "${wanted[@]}")
+    ((${#missing[@]})) || return 0
+    ((EUID == 0)) || has sudo || fail "Installing ${missing[*]} needs sudo. Or run this as root, and try again: $0 $*"
+
     # One unreachable source should not stop packages that come from another.
-    "${as_root[@]}" apt-get update -qq >&2 || true
-    "${as_root[@]}" apt-get install -y -qq --no-install-recommends "${missing[@]}" >&2
+    echo "Updating apt's package lists" >&2
+    as_root apt-get update -qq || true
+    mapfile -t missing < <(missing_from "${wanted[@]}")
+    ((${#missing[@]})) || return 0
+    echo "Installing with apt, with no service enabled or started: ${missing[*]}" >&2
+
+    path=$(cd "$(dirname "$0")" && pwd)/no-services:/usr/sbin:/usr/bin:/sbin:/bin
+    local install=(apt-get install -y -qq --no-install-recommends -o "DPkg::Path=$path" -o DPkg::Lock::Timeout=300 "${missing[@]}")
+    # Anyone's next apt command would finish a half-done installation, and start its services. So Ctrl-C waits for it.
+    local uninterrupted=(env "--ignore-signal=INT,TERM,HUP" "PATH=$path" setsid --wait)
+    trap 'exit 130' INT
+    # After a crash, apt refuses to run until dpkg has caught up.
+    [[ -z $(ls /var/lib/dpkg/updates) ]] || as_root "${uninterrupted[@]}" dpkg --configure --pending || true
+    as_root "${install[@]}" --download-only
+    as_root "${uninterrupted[@]}" "${install[@]}"
 }
 
 if [[ $(uname) == Darwin ]]; then

@@ -1,0 +1,1 @@
+../setup-no-services.sh
