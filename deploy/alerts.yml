@@ -19,6 +19,12 @@ groups:
         labels: { severity: page }
         annotations: { summary: "The database was restored, or a failover may have lost commits. Revocations may be lost." }
 
+      - alert: HallmarkCannotSign
+        expr: hallmark_signing_failing > 0
+        for: 1m
+        labels: { severity: page }
+        annotations: { summary: A replica cannot sign in the HSM. Apps get no new token from it. }
+
       - alert: HallmarkInOutageGrace
         expr: delta(hallmark_outage_grace_checks[2m]) > 0
         labels: { severity: page }

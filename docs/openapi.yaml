@@ -103,6 +103,31 @@ paths:
               required: [secret]
               properties: { secret: *text, auth_key: &jwk { $ref: "#/components/schemas/Key" } }
       responses: *grant
+  /v1/client-attestations:
+    post:
+      operationId: clientAttestation
+      summary: Get an OAuth client attestation, by signing type, service, challenge, instance_id and key
+      requestBody: { required: true, content: { application/jwt: *possession } }
+      responses:
+        default: *problem
+        "200":
+          description: A client attestation
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [client_attestation, expires_in]
+                properties: { client_attestation: *text, expires_in: *whole }
+  /v1/status-lists/{id}:
+    get:
+      operationId: tokenStatusList
+      summary: Get the token status list that a client attestation names
+      parameters: [{ name: id, in: path, required: true, schema: *text }]
+      responses:
+        default: *problem
+        "200":
+          description: A signed list, cacheable for 30 seconds
+          content: { application/statuslist+jwt: { schema: *text } }
   /v1/config:
     get:
       operationId: configuration

@@ -23,7 +23,7 @@ done
 
 .build/python/bin/ruff check --quiet --no-cache examples Tests Benchmarks android/*.py backends vectors
 .build/python/bin/ruff format --quiet --no-cache --check examples Tests Benchmarks android/*.py backends vectors
-.build/python/bin/mypy --strict --cache-dir .build/mypy examples/python examples/gateways android/*.py vectors
+.build/python/bin/mypy --strict --cache-dir .build/mypy examples android/*.py vectors
 .build/python/bin/mypy --strict --cache-dir .build/mypy Tests/Failover
 
 console=(Sources/HallmarkConsole/Static/*.js)

@@ -19,7 +19,11 @@ install -D -m 644 -t "$root/etc/hallmark" deploy/hallmark.json5
 manual=$root/usr/share/doc/hallmark
 mkdir -p "$manual"
 # deploy/.env holds the secrets of anyone who has used the Compose file in this checkout.
-tar --create --exclude .env README.md docs examples deploy | tar --extract --no-same-permissions --directory "$manual"
+tar --create --exclude .env README.md SECURITY.md docs examples deploy | tar --extract --no-same-permissions --directory "$manual"
+install -d "$root"/usr/share/{bash-completion/completions,zsh/vendor-completions,fish/vendor_completions.d}
+"$root/usr/bin/hallmark" completions bash >"$root/usr/share/bash-completion/completions/hallmark"
+"$root/usr/bin/hallmark" completions zsh >"$root/usr/share/zsh/vendor-completions/_hallmark"
+"$root/usr/bin/hallmark" completions fish >"$root/usr/share/fish/vendor_completions.d/hallmark.fish"
 scripts/copyright.sh >"$manual/copyright"
 install -D -t "$root/DEBIAN" deploy/debian/*
 echo /etc/hallmark/hallmark.json5 >"$root/DEBIAN/conffiles"
@@ -35,9 +39,9 @@ Maintainer: ${MAINTAINER:-The Hallmark project}
 Depends: ${libraries#shlibs:Depends=}, adduser, ca-certificates
 Section: net
 Priority: optional
-Description: App Attest and DeviceCheck service
+Description: App attestation service for iOS and Android
  Lets a backend know that a request comes from its genuine app on a genuine
- Apple device.
+ phone.
 END
 
 package=$work/hallmark_${version#hallmark }_$(dpkg --print-architecture).deb

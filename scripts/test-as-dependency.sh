@@ -23,7 +23,7 @@ git -C "$work/hallmark" add --all
 git -C "$work/hallmark" -c user.name=test -c user.email=test@example.com -c commit.gpgsign=false commit --quiet -m test
 
 cd "$work/app"
-pages=(docs/guides/ios.md docs/tutorial.md docs/guides/wallet.md docs/guides/migrate.md docs/guides/cross-platform.md)
+pages=(docs/guides/ios.md docs/guides/wallet.md docs/guides/migrate.md docs/guides/cross-platform.md)
 write_manifest
 blocks swift >Sources/App/main.swift
 # pkg-config finds nothing here, as on a Mac that has none of the service's libraries.

@@ -6,7 +6,7 @@ import Testing
 
 @testable import HallmarkClient
 
-/// Version 0.1.0 wrote these fixtures, and every later release must read them. Never edit them.
+/// Every later release must read these fixtures. Never edit them.
 struct FixtureTests {
     let rig: Rig
 
@@ -71,7 +71,7 @@ struct FixtureTests {
     }
 
     /// A renamed or dropped key changes the bytes, even if its property is optional.
-    @Test(arguments: [("sdk-1.json", 5), ("sdk-1-failures.json", 6)])
+    @Test(arguments: [("sdk-1.json", 5), ("sdk-1-failures.json", 6), ("sdk-1-servers.json", 1)])
     func everyValueIsSavedAgainWithTheSameBytes(fixture: String, valueCount: Int) throws {
         try install(fixture)
         var checked = 0
@@ -80,6 +80,7 @@ struct FixtureTests {
                 let resaved =
                     switch name.prefix(while: { $0 != "-" }) {
                     case "key": try resave(name, in: storage, initial: KeyRecord())
+                    case "servers": try resave(name, in: storage, initial: [String: ServerKeys.Entry]())
                     case "install": try resave(name, in: storage, initial: InstallState())
                     case "wait": try resave(name, in: storage, initial: Backoff?.none)
                     default: try resave(name, in: storage, initial: ConfigurationCache.Entry?.none)

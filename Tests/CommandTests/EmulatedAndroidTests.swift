@@ -112,4 +112,16 @@ struct EmulatedAndroidTests {
         let result = try await shell.run("ANDROID=android:com.example.app; hallmark emulate \(words)")
         #expect(result.status == 2 && result.output.isEmpty && result.errors.contains(message), "\(result)")
     }
+
+    @Test func aSavedPhoneKeepsItsKeyForAnOAuthServer() async throws {
+        let fixture = "\(projectFolder.path)/Tests/Fixtures/emulator-2/phone-wallet.json"
+        let result = try await Shell().run(
+            """
+            mkdir hallmark-phone; cp '\(fixture)' hallmark-phone
+            hallmark emulate assert --phone wallet --challenge a > /dev/null
+            cmp <(grep -o '"wallets".*' '\(fixture)') <(grep -o '"wallets".*' hallmark-phone/phone-wallet.json)
+            grep -c issuer.example.com hallmark-phone/phone-wallet.json
+            """)
+        #expect(result.status == 0 && result.output == "1\n", "\(result)")
+    }
 }

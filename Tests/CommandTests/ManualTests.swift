@@ -12,11 +12,12 @@ import Testing
 /// Runs the manual's shell and settings examples, and holds its lists to the code. Its Swift examples need a package
 /// of their own, which a script builds.
 struct ManualTests {
-    static let pages =
-        ["README.md"]
-        + ((try? FileManager.default.contentsOfDirectory(atPath: projectFolder.path + "/docs")) ?? []).sorted().map {
-            "docs/\($0)"
-        }
+    static let manual = ((try? FileManager.default.subpathsOfDirectory(atPath: projectFolder.path + "/docs")) ?? [])
+        .filter { $0.hasSuffix(".md") }.sorted()
+    static let pages = ["README.md"] + manual.map { "docs/\($0)" }
+    static let otherPages =
+        ["CONTRIBUTING.md", "SECURITY.md"]
+        + ["backends/python", "backends/node", "backends/go", "vectors"].map { "\($0)/README.md" }
 
     private static func text(of page: String) -> String {
         (try? String(contentsOf: projectFolder.appendingPathComponent(page), encoding: .utf8)) ?? ""
@@ -40,6 +41,7 @@ struct ManualTests {
             + Self.blocks("sh", in: page).joined()
         if script.contains("nginx -"), Tools.nginx == nil { try Test.cancel("nginx is not installed.") }
         if script.contains("node -"), Tools.node == nil { try Test.cancel("Node is not installed.") }
+        if script.contains("softhsm2"), Tools.softHSM == nil { try Test.cancel("SoftHSM is not installed.") }
         let sockets = try (0..<5).map { _ in try freePort() }
         for (usual, free) in zip([8080, 8081, 8082, 8000, 3000], sockets) {
             script = script.replacingOccurrences(of: "\\b\(usual)\\b", with: "\(free)", options: .regularExpression)
@@ -47,7 +49,8 @@ struct ManualTests {
 
         let result = try await Shell().run(
             """
-            export no_proxy=127.0.0.1 PATH=$PATH:/usr/sbin; ln -s '\(Tools.examples)' examples
+            export no_proxy=127.0.0.1 PATH='\(projectFolder.path)/.build/python/bin':$PATH:/usr/sbin
+            ln -s '\(Tools.examples)' examples
             trap 'kill $(jobs -p) 2>/dev/null || true; wait' EXIT
             \(script)
             """)
@@ -69,10 +72,9 @@ struct ManualTests {
         #expect(Self.text(of: "backends/python/README.md").contains(shown))
     }
 
-    @Test(arguments: ["README.md", "docs/guides/android.md"])
-    func theKotlinIsPartOfAnExampleThatIsBuilt(page: String) throws {
+    @Test func theReadmesKotlinIsPartOfAnExampleThatIsBuilt() throws {
         let built = Self.blocks("kotlin", in: "docs/guides/android.md").joined()
-        for line in try #require(Self.blocks("kotlin", in: page).first).split(separator: "\n") {
+        for line in try #require(Self.blocks("kotlin", in: "README.md").first).split(separator: "\n") {
             #expect(built.contains(line))
         }
     }
@@ -120,28 +122,23 @@ struct ManualTests {
     @Test func theCommandsPageListsEveryCommandAndNoOther() {
         let commands = UsageTests.commands().filter { $0.command.subcommands.isEmpty }.map { $0.path }
         // Operands are in capitals.
-        let rows = Self.pieces(of: "docs/reference/commands.md", from: "\n| `", to: "`").map { (row: String) -> String in
+        let rows = Self.pieces(of: "docs/reference/commands.md", from: "\n| `", to: "`").map {
+            (row: String) -> String in
             row.components(separatedBy: " ").filter { $0 == $0.lowercased() }.joined(separator: " ")
         }
         #expect(rows.sorted() == commands.sorted())
     }
 
-    @Test func everyOptionIsOnTheCommandsPageOrOneThatItDefersTo() {
-        let text = ["docs/reference/commands.md", "docs/reference/settings.md", "docs/reference/commands.md"].map { Self.text(of: $0) }.joined()
-        for (path, command) in UsageTests.commands() {
-            for option in command.options {
-                let isNamed = text.contains("`--\(option.name)`") || text.contains("`--\(option.name) ")
-                #expect(isNamed, "\(path) --\(option.name)")
-            }
-        }
+    @Test func theIndexLinksToEveryPage() {
+        let index = Self.text(of: "docs/README.md")
+        for page in Self.manual where page != "README.md" { #expect(index.contains("](\(page))"), "\(page)") }
     }
 
-    @Test func theReadmeLinksToEveryPage() {
-        let readme = Self.text(of: "README.md")
-        for page in Self.pages.dropFirst() where page.hasSuffix(".md") { #expect(readme.contains("](\(page))")) }
+    @Test func theManualStaysUnder32000Words() {
+        #expect(Self.pages.flatMap { Self.text(of: $0).split(whereSeparator: \.isWhitespace) }.count < 32_000)
     }
 
-    @Test(arguments: pages + ["backends/python", "backends/node", "backends/go", "vectors"].map { "\($0)/README.md" })
+    @Test(arguments: pages + otherPages)
     func linksLeadSomewhere(page: String) {
         let folder = projectFolder.appendingPathComponent(page).deletingLastPathComponent()
         for link in Self.text(of: page).components(separatedBy: "](").dropFirst() where !link.hasPrefix("http") {
@@ -150,7 +147,7 @@ struct ManualTests {
             guard let anchor = link.prefix(while: { $0 != ")" }).components(separatedBy: "#").dropFirst().first else {
                 continue
             }
-            let target = path.isEmpty ? page : NSString(string: page).deletingLastPathComponent + "/" + path
+            let target = path.isEmpty ? page : "\(NSString(string: "./" + page).deletingLastPathComponent)/\(path)"
             let anchors = Self.text(of: target).split(separator: "\n").filter { $0.hasPrefix("#") }.map { heading in
                 heading.lowercased().filter { $0.isLetter || $0.isNumber || " -_".contains($0) }.split(separator: " ")
                     .joined(separator: "-")

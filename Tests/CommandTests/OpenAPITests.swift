@@ -16,6 +16,7 @@ struct OpenAPITests {
         try await TestService.run(apple: StandInApple(authority: authority, key: appleKey)) { settings in
             settings.newSecret = Secret(String(repeating: "n", count: 32))
             settings.rules.androidApps = [.example(withPlayIntegrity: true)]
+            settings.rules.oauthClients[androidAppID] = OAuthClient(id: "wallet")
             settings.rules.guards["pay"] = Guard(.assertion)
             settings.rules.routes = [
                 GuardRoute(path: try #require(PathPattern("/open")), guardName: nil),
@@ -134,6 +135,12 @@ private struct Tour {
         let url = service.server.url
         try await send(app.registration(service: url, challenge: service.apps.challenge()))
         try await send(app.renewalWithFreshFacts(service: url, challenge: service.apps.challenge()))
+        let request = try await AnyEmulatedApp.android(app)
+            .clientAttestationRequest(for: PrivateKey(), service: url, challenge: service.apps.challenge())
+        let attestation = try await send(request)["client_attestation"]?.text ?? ""
+        let status = try JSONValue(parsing: JWS(parsing: attestation.bytes, name: "It").payload)["status"]
+        let list = status?["status_list"]?["uri"]?.text?.components(separatedBy: "/").last ?? ""
+        try await call("public GET /v1/status-lists/{id}", name: list)
         try await call("private GET /v1/admin/instances/{id}", name: app.instanceID.hex)
         try await call("private GET /v1/admin/overview", query: "platform=android")
         let chain = try JSON.text(["chain": app.phone.makeKey(challenge: Data()).chain])

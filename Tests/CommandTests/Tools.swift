@@ -11,16 +11,27 @@ enum Tools {
     static let envoy = find("envoy", in: ["\(build)/python/bin"])
     static let python = find("python", in: ["\(build)/python/bin"])
     static let node = find("node")
+    static let zsh = find("zsh")
+    static let fish = find("fish")
+    static let softHSM = library("softhsm/libsofthsm2.so")
+    static let p11KitClient = library("pkcs11/p11-kit-client.so")
+    static let pkcs11Spy = library("pkcs11-spy.so")
 
     /// ``RequiredProgramsTests`` checks these, so list every program here.
     static let all: KeyValuePairs = [
         "nginx": nginx, "Caddy": caddy, "promtool": promtool, "Traefik": traefik, "Envoy": envoy, "Python": python,
-        "Node": node, "HAProxy": haproxy,
+        "Node": node, "HAProxy": haproxy, "zsh": zsh, "fish": fish, "SoftHSM": softHSM, "p11-kit": p11KitClient,
+        "OpenSC": pkcs11Spy,
     ]
 
     static let examples = projectFolder.path + "/examples"
 
     private static let build = projectFolder.path + "/.build"
+
+    private static func library(_ name: String) -> String? {
+        ["/usr/lib", "/usr/lib/x86_64-linux-gnu", "/usr/lib/aarch64-linux-gnu"].map { "\($0)/\(name)" }
+            .first(where: FileManager.default.fileExists)
+    }
 
     private static func find(_ name: String, in chosen: [String]? = nil) -> String? {
         let path = ProcessInfo.processInfo.environment["PATH"]?.split(separator: ":").map(String.init) ?? []

@@ -16,7 +16,8 @@ enum Engine: CaseIterable {
 extension Harness {
     /// Serves both platforms, with a guard named for each level.
     static func withAndroid(
-        on engine: Engine = .sqlite, over earlier: Harness? = nil, apps: [AndroidAppSettings] = [.example()]
+        on engine: Engine = .sqlite, over earlier: Harness? = nil, apps: [AndroidAppSettings] = [.example()],
+        adjust: (inout ServiceRules) -> Void = { _ in }
     ) async throws -> Harness {
         let folder = try earlier?.folder ?? TemporaryFolder()
         var store: SQLStore?
@@ -29,6 +30,7 @@ extension Harness {
         return try await Harness(over: earlier, in: folder, store: store) { rules in
             rules.androidApps = apps
             for level in Guard.Level.allCases { rules.guards[level.rawValue] = Guard(level) }
+            adjust(&rules)
         }
     }
 

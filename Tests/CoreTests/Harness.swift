@@ -30,7 +30,7 @@ struct Harness: Sendable {
         secret: String = secretText, newSecret: String? = nil,
         roots: TrustRoots = testRoots,
         clock: TestClock = TestClock(), apple: (any AppleTransport)? = nil,
-        provider: (any AttestationObjectProvider)? = nil,
+        provider: (any AttestationObjectProvider)? = nil, hsm: (any HSM)? = nil,
         sleepsOnClock: Bool = false, _ adjust: (inout ServiceRules) -> Void = { _ in }
     ) async throws {
         var rules = ServiceRules()
@@ -46,7 +46,7 @@ struct Harness: Sendable {
             store: store, events: events,
             clock: { [clock = self.clock] in clock.now }, uptime: { [clock = self.clock] in clock.uptime },
             sleep: { [clock = self.clock] in if sleepsOnClock { clock.advance($0) } },
-            appleTransport: apple, appleProvider: provider)
+            appleTransport: apple, appleProvider: provider, hsm: hsm)
     }
 
     @discardableResult

@@ -12,7 +12,8 @@ struct AbuseSimulationTests {
     }
 
     @Test func theManualShowsThePolicyThatIsSimulated() throws {
-        let page = try String(contentsOf: projectFolder.appendingPathComponent("docs/guides/limits.md"), encoding: .utf8)
+        let page = try String(
+            contentsOf: projectFolder.appendingPathComponent("docs/guides/limits.md"), encoding: .utf8)
         #expect(page.contains(AbuseSimulation.recommendedPolicy))
     }
 }

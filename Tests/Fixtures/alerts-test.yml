@@ -19,6 +19,7 @@ tests:
       - { series: 'hallmark_apple_calls_total{call="query_two_bits", status="400"}', values: 0+101x180 18300+150x120 }
       - { series: 'hallmark_apple_failures_total{call="query_two_bits", cause="bad_device_token"}', values: 0+100x180 18000x120 }
       - { series: 'hallmark_apple_failures_total{call="query_two_bits", cause="credentials"}', values: 0+1x180 200+150x120 }
+      - { series: hallmark_signing_failing, values: 0x180 1x120 }
       - { series: hallmark_outage_grace_checks, values: 0x180 100+100x120 }
       - { series: hallmark_status_list_age_seconds, values: 248400+60x300 }
       - { series: hallmark_status_list_entries, values: 1700x300 }
@@ -32,7 +33,7 @@ tests:
       - { expr: 'count(count_over_time(ALERTS[3h]))', eval_time: 3h, exp_samples: [] }
       - expr: count(count by (alertname) (count_over_time(ALERTS{alertstate="firing"}[2h])))
         eval_time: 5h
-        exp_samples: [{ value: 14 }]
+        exp_samples: [{ value: 15 }]
 
   # A target that has left service discovery has no series at all.
   - interval: 1m
