@@ -2,7 +2,7 @@
 # Runs the benchmarks of docs/background/measurements.md, on Linux with two cores or more. An argument names a folder of real captures.
 set -euo pipefail
 cd "$(dirname "$0")/.."
-scripts/setup.sh postgresql python gcc nginx haproxy
+scripts/setup.sh postgresql python gcc nginx haproxy softhsm2 opensc
 
 if [[ -n ${1:-} && ! -d .build/pyattest ]]; then
     echo "Installing with pip, into .build/pyattest: pyattest" >&2
@@ -15,4 +15,5 @@ HALLMARK_BINARY=$PWD/.build/release/hallmark scripts/test-backends.sh bench || s
 .build/release/HallmarkBenchmarks all "$@" || status=1
 .build/release/HallmarkBenchmarks latency || status=1
 .build/release/HallmarkBenchmarks scaling || status=1
+.build/release/HallmarkBenchmarks hsm || status=1
 exit $status

@@ -28,10 +28,9 @@ final class LoadedService {
 
     /// The fleet's phones enrol. The other instances are copies of one, under random IDs.
     init(
-        _ fleet: Fleet, instances: Int, onPostgreSQL: Bool = false, preloading library: String? = nil,
+        _ fleet: Fleet, instances: Int, onPostgreSQL: Bool = false, variables: [String: String] = [:],
         servesAndroid: Bool = false, cores: [Int] = [Cores.service], executable: String = Program.built("hallmark")
     ) throws {
-        let variables = library.map { ["LD_PRELOAD": $0] } ?? [:]
         postgres = onPostgreSQL ? try PostgresServer(variables: variables) : nil
         url = try postgres?.database()
         process = try ServiceProcess(

@@ -10,6 +10,7 @@ enum Main {
     private static let usage = """
         the arguments are one of: all [CASES], verifier [CASES], android, service [WORK], receipts [COUNT], hostile, connections, \
         tokens, latency, scaling, compare OTHER_HALLMARK, siege, fleet INSTALLS SEED, abuse INSTALLS SEED, investigation sqlite|postgresql, \
+        hsm, status-list sqlite|postgresql, \
         faults sqlite|postgresql|synchronous|asynchronous REQUESTS FAULTS SEED, \
         upgrade PREVIOUS_HALLMARK REQUESTS FAULTS SEED, rollback PREVIOUS_HALLMARK
         """
@@ -58,6 +59,9 @@ enum Main {
             return usual.meetsTargets
         case "investigation" where words.count == 1:
             return try await blocking { try InvestigationBenchmark(onPostgreSQL: words[0] == "postgresql").run() }
+        case "hsm": try await blocking { try HSMBenchmark().run() }
+        case "status-list" where words.count == 1:
+            return try await blocking { try StatusListBenchmark(onPostgreSQL: words[0] == "postgresql").run() }
         case "faults" where numbers.count == 3:
             guard let engine = FaultRun.Engine(rawValue: words[0]) else { throw BenchmarkError(description: usage) }
             return try breakThings(

@@ -163,7 +163,7 @@ struct ServiceBenchmark {
         }
         for onPostgreSQL in [false, true] {
             let service = try LoadedService(
-                Fleet(size: 500), instances: 1000, onPostgreSQL: onPostgreSQL, preloading: library)
+                Fleet(size: 500), instances: 1000, onPostgreSQL: onPostgreSQL, variables: ["LD_PRELOAD": library])
             let rate = try service.load(of: .assertionCheck, count: 4000).send(connections: 128).perSecond
             let size = try service.metric("hallmark_commit_size_sum") / service.metric("hallmark_commit_size_count")
             let alone = try service.load(of: .assertionCheck, count: 30).send(connections: 1).latencies.percentile(50)
