@@ -120,4 +120,4 @@ groups:
           and sum(increase(hallmark_device_reports_total[30m])) > 100
         for: 10m
         labels: { severity: ticket }
-        annotations: { summary: The share of installs that claim to have no App Attest has doubled. }
+        annotations: { summary: The share of phones that claim to have no App Attest has doubled. }

@@ -80,7 +80,7 @@ paths:
   /v1/apple/device-check:
     post:
       operationId: deviceCheckGrant
-      summary: Get a weaker token for a device with no App Attest, if the app allows it
+      summary: Get a weaker token for a phone with no App Attest, if the app allows it
       requestBody:
         required: true
         content:
@@ -159,7 +159,7 @@ paths:
   /v1/reports:
     post:
       operationId: report
-      summary: Tell the service what happened on a device
+      summary: Tell the service what happened on a phone
       requestBody:
         required: true
         content:
@@ -262,7 +262,7 @@ paths:
       - &failover
         name: Hallmark-Failover
         in: header
-        description: Asks a draining replica for 429, with nothing checked or spent
+        description: Asks a draining replica for 429, with nothing checked or marked as used
         schema: { const: "true" }
     get:
       operationId: check
@@ -471,7 +471,7 @@ paths:
     servers: *private
     post:
       operationId: queryBits
-      summary: Read a device's two bits
+      summary: Read a phone's two bits
       security: *backend
       requestBody: *deviceToken
       responses: &bits
@@ -534,7 +534,7 @@ paths:
     put:
       operationId: applyPolicy
       summary: Replace the policy, with JSON or JSON5
-      description: This does not check how many devices the policy would deny. Call the preview route first.
+      description: This does not check how many instances the policy would deny. Call the preview route first.
       security: &admin [{ apiKey: [admin] }]
       parameters:
         - &ifMatch { name: If-Match, in: header, schema: *text }
@@ -551,7 +551,7 @@ paths:
     servers: *private
     post:
       operationId: previewPolicy
-      summary: Learn what a policy would do to today's devices
+      summary: Learn what a policy would do to today's instances
       security: *viewer
       parameters: [{ name: active_days, in: query, schema: { type: integer, default: 30 } }]
       requestBody: { required: true, content: *policy }
@@ -563,7 +563,7 @@ paths:
     post:
       operationId: rollBackPolicy
       summary: Apply an earlier version again, by default the last but one
-      description: After a rollback, it needs a version. It does not check how many devices that version would deny.
+      description: After a rollback, it needs a version. It does not check how many instances that version would deny.
       security: *admin
       parameters: [{ name: version, in: query, schema: *whole }, *ifMatch, *force]
       responses: *applied
@@ -720,7 +720,7 @@ paths:
     parameters: *instanceName
     post:
       operationId: revokeInstance
-      summary: Refuse its key
+      summary: Refuse the instance from now on
       security: *investigator
       parameters: &reason [{ name: reason, in: query, description: For the audit trail, schema: *text }]
       responses: *oneInstance
@@ -1060,7 +1060,7 @@ paths:
     servers: *private
     post:
       operationId: inspect
-      summary: Check evidence step by step. Nothing is stored or spent
+      summary: Check evidence step by step. Nothing is stored or marked as used
       security: *viewer
       requestBody:
         required: true
@@ -1177,7 +1177,7 @@ components:
               kind: &kind { enum: [production, development, delegated, device_check, debug] }
               flags: &texts { type: array, items: *text }
               install_age: { type: integer, description: Seconds since it enrolled. Absent for a token with no instance }
-              risk_metric: { type: integer, description: "Apple's count of keys on the device, once it is known" }
+              risk_metric: { type: integer, description: "Apple's count of keys on the phone, once it is known" }
               counter: { type: integer, description: Of an assertion }
               created: { type: boolean, description: Whether an attested key is new }
   schemas:
@@ -1286,7 +1286,7 @@ components:
         active_days: *whole
         devices: *whole
         sampled: { type: number, description: "The share of instances that was read. Divide each count by it" }
-        unreported: { type: integer, description: Instances that report no device }
+        unreported: { type: integer, description: Instances that report no model or versions }
         current: &counts { type: object, properties: { allowed: *whole, flagged: *whole, denied: *whole } }
         proposed: *counts
         newly_denied: *whole
@@ -1307,7 +1307,7 @@ components:
               name: *text
               rule: *text
               platform: *knownPlatform
-              certified: { type: boolean, description: "For a model or a version, whether it is more than the app's word" }
+              certified: { type: boolean, description: "For a model or a version, whether it is certified, and not only reported by the app" }
               devices: *whole
               flagged: *whole
               denied: *whole
@@ -1331,7 +1331,7 @@ components:
                   instances: *whole
                   at_most: { type: integer, description: "With those that it may have hit, depending on when in the hour they came" }
                   examples: *texts
-        idle_patterns: { type: array, items: *text, description: New model patterns that match no device }
+        idle_patterns: { type: array, items: *text, description: New model patterns that match no instance }
         mode_changes:
           type: object
           description: The guards that would enforce more than they do, or stop enforcing
@@ -1340,6 +1340,6 @@ components:
           type: object
           description: The new rule of each guard that would enforce by another percentage or other codes
           additionalProperties: *rule
-        denies_most: { type: boolean, description: "Whether it newly denies over half of one platform's devices, and at least 20" }
+        denies_most: { type: boolean, description: "Whether it newly denies over half of one platform's instances, and at least 20" }
         warning: { type: string, description: The guards and apps in the policy that the settings no longer have }
         lock_out: { type: string, description: Why applying it would need force }

@@ -26,7 +26,7 @@ struct AndroidBody {
         challenge = try context.challenges.fresh(signed.request.challenge, in: AndroidRequest.place, at: context.now)
     }
 
-    /// There is no counter, so spending the challenge is what stops a replay.
+    /// There is no counter, so marking the challenge as used is what stops a replay.
     func renewal(at now: Date) -> Renewal {
         let request = signed.request
         let report = Report(device: request.device, signals: request.signals ?? [], build: .android, time: now)

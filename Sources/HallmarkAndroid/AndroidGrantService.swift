@@ -1,7 +1,7 @@
 package import HallmarkCore
 package import HallmarkWire
 
-/// Grants tokens to Android installs.
+/// Grants tokens to Android instances.
 package struct AndroidGrantService: Sendable {
     private let grants: GrantService
     private let provider: KeyAttestationProvider

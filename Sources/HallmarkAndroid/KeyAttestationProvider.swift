@@ -19,7 +19,7 @@ package final class KeyAttestationProvider: AttestationProvider {
 
     package func parseAssertion(_ bytes: Data) -> any ParsedAssertion { KeySignature(bytes: bytes) }
 
-    /// An update may have moved the install to a signer that is still listed, so the refusal asks for a new key.
+    /// An update may have moved the instance to a signer that is still listed, so the refusal asks for a new key.
     package func requireAccepted(_ enrolment: Enrolment) throws {
         let app = try app(withID: enrolment.appID)
         guard let attributes = enrolment.attributes.android else { throw Problem.unknownApp(enrolment.appID) }

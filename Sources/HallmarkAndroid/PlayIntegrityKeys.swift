@@ -67,7 +67,7 @@ package struct PlayIntegrityKeys: Sendable, Equatable {
     }
 }
 
-/// Why a token is invalid. The text is stored with the instance, so it holds nothing that the sender wrote.
+/// Why a token is invalid. The text is stored with the instance, so it holds nothing that the client wrote.
 enum PlayIntegrityFault: String, Error {
     case tooLarge = "It is too long to be a Play Integrity token."
     case notClassic = "It is not a classic token. Only Google can open a standard one."

@@ -1,7 +1,7 @@
 import Foundation
 import HallmarkWire
 
-/// Columns under headings. Cells may hold text from a device, so control characters are escaped.
+/// Columns under headings. Cells may hold text from a phone, so control characters are escaped.
 struct Table {
     private var rows: [[String]]
     /// The columns from this one on hold numbers.

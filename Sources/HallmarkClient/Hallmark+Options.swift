@@ -13,9 +13,9 @@ extension Hallmark {
         /// Separates the keys of different backends of your own. A Hallmark service's keys are already separated by its
         /// URL.
         public var namespace = ""
-        /// A secret that replaces App Attest in the Simulator. On a device it is never read or sent.
+        /// A secret that replaces App Attest in the Simulator. On a real device it is never read or sent.
         public var debugSecret: String?
-        /// Whether to ask for a weaker DeviceCheck grant when App Attest is unsupported or the key budget is spent.
+        /// Whether to ask for a weaker DeviceCheck grant when App Attest is unsupported or the key budget is used up.
         public var fallsBackToDeviceCheck = false
 
         /// The seconds that a request waits for evidence. After that, the SDK keeps trying in the background.

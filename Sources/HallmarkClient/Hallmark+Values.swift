@@ -7,9 +7,9 @@ extension Hallmark {
 
         let kind: Kind
 
-        /// Proves that a genuine install recently obtained this token. It adds no signing to a request.
+        /// Proves that a genuine instance recently obtained this token. It adds no signing to a request.
         public static let token = Level(kind: .token)
-        /// Proves the same as ``token``, and that the install's auth key signed this request.
+        /// Proves the same as ``token``, and that the instance's auth key signed this request.
         public static let proof = Level(kind: .proof)
         /// Proves that the genuine app signed this request through App Attest.
         public static let assertion = Level(kind: .assertion)
@@ -26,7 +26,7 @@ extension Hallmark {
         public internal(set) var isWeaker = false
         /// The issuer's clock, in Unix seconds.
         var serverTime: Double?
-        /// The device's clock just before the request for this token left, if the SDK sent that request.
+        /// The phone's clock just before the request for this token left, if the SDK sent that request.
         var requestedAt: Date?
 
         /// Makes a token that your own backend granted.

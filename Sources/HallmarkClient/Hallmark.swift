@@ -5,7 +5,7 @@ import HallmarkWire
 public import FoundationNetworking
 #endif
 
-/// Proves to your backend that requests come from your genuine app, on a genuine device.
+/// Proves to your backend that requests come from your genuine app, on a genuine phone.
 ///
 /// Make one and keep it. Making it does no I/O, so it is safe before the phone is first unlocked. Its methods throw
 /// ``HallmarkError`` or `CancellationError`, and those that send a request also throw what `URLSession` throws.
@@ -113,7 +113,7 @@ public final class Hallmark: Sendable {
     /// Signs with the auth key. The attestation names that key, and tokens carry it as `cnf`.
     ///
     /// It throws ``HallmarkError/Cause/misuse`` if the payload could be one of the SDK's own signed messages. Otherwise
-    /// whoever chooses the payload could act as this install.
+    /// whoever chooses the payload could act as this instance.
     public func sign(_ payload: Data) async throws -> Signature {
         guard !payload.isReservedSigningInput else {
             throw HallmarkError(

@@ -15,7 +15,7 @@ public struct HallmarkError: Error, Sendable, Codable, Equatable, CustomStringCo
         public static let unsupported = Cause(rawValue: "unsupported")
         /// The remote configuration has turned the SDK off.
         public static let disabled = Cause(rawValue: "disabled")
-        /// The rollout has not reached this install.
+        /// The rollout has not reached this phone.
         public static let rollout = Cause(rawValue: "rollout")
         /// A new key is needed, and today's are used up.
         public static let keyBudgetSpent = Cause(rawValue: "key_budget_spent")
@@ -120,7 +120,7 @@ extension HallmarkError {
         .offline: "The device has no connection", .network: "The backend could not be reached, or did not answer",
         .storage: "Saved state cannot be used. The device may be locked or full",
     ]
-    /// Caps `Retry-After`, so that one reply cannot block an install for more than an hour.
+    /// Caps `Retry-After`, so that one reply cannot block an instance for more than an hour.
     private static let retryAfterRange: ClosedRange<TimeInterval> = 0...3600
     /// The `URLError` codes for no connection, roaming turned off, and mobile data not allowed.
     private static let offlineCodes = [-1009, -1018, -1020]

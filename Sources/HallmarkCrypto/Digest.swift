@@ -15,7 +15,7 @@ package enum Digest: Sendable {
         let status = digest.withUnsafeMutableBytes { output in
             message.withBytes { EVP_Digest($0, $1, output.baseAddress, nil, algorithm, nil) }
         }
-        // No input can make this fail. Continuing with a digest of zeros would admit forgeries.
+        // No input can make this fail. Continuing with a digest of zeros would accept forgeries.
         precondition(status == 1, "OpenSSL cannot compute SHA-2. Check its installation and openssl.cnf.")
         return digest
     }

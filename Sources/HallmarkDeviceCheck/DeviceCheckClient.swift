@@ -12,7 +12,7 @@ public struct DeviceCheckClient: Sendable {
     public struct Options: Sendable {
         /// The seconds that a call may take, from 1 to 300.
         public var timeout = 8
-        /// A stand-in that takes every call in place of Apple, for tests.
+        /// An emulated server that takes every call in place of Apple, for tests.
         public var standIn: URL?
 
         package var clock: @Sendable () -> Date = { Date() }
@@ -41,12 +41,12 @@ public struct DeviceCheckClient: Sendable {
         transport = options.transport ?? SessionTransport(timeout: TimeInterval(min(max(options.timeout, 1), 300)))
     }
 
-    /// Returns if the token is from a genuine device that runs one of your team's apps.
+    /// Returns if the token is from a genuine phone that runs one of your team's apps.
     public func validate(deviceToken: Data) async throws {
         try await callDeviceCheck("validate_device_token", deviceToken).requirePlainSuccess()
     }
 
-    /// The device's bits, or nil if they have never been set, which is not the same as both being false.
+    /// The phone's bits, or nil if they have never been set, which is not the same as both being false.
     public func bits(deviceToken: Data) async throws -> DeviceBits? {
         let reply = try await callDeviceCheck("query_two_bits", deviceToken)
         let words = reply.text.lowercased()

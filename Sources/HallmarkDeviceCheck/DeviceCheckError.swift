@@ -1,14 +1,14 @@
 public import Foundation
 import HallmarkWire
 
-/// Why a call to Apple gave no answer about the device.
+/// Why a call to Apple gave no answer about the phone.
 public struct DeviceCheckError: Error, Sendable, Equatable, CustomStringConvertible, LocalizedError {
     /// Whose fault it is. Later releases may add causes.
     public struct Cause: Hashable, Sendable, CustomStringConvertible {
         /// Its name, such as `bad_device_token`.
         public let description: String
 
-        /// Apple does not accept the device token. Only this one counts against a device.
+        /// Apple does not accept the device token. Only this one counts against a phone.
         public static let badDeviceToken = Cause(description: "bad_device_token")
         /// Your key, its IDs or your clock is wrong, or the key is not this app's team's.
         public static let credentials = Cause(description: "credentials")

@@ -1,6 +1,6 @@
 public import HallmarkVerifier
 
-/// The two bits that Apple keeps for one device and one team. All of the team's apps share them.
+/// The two bits that Apple keeps for one phone and one team. All of the team's apps share them.
 public struct DeviceBits: Sendable, Equatable {
     /// The first bit.
     public let bit0: Bool
@@ -21,7 +21,7 @@ public struct ReceiptExchange: Sendable {
         public static let refreshed = Outcome(description: "refreshed")
         /// The old receipt's not-before date has not come. Keep it.
         public static let tooEarly = Outcome(description: "too_early")
-        /// Apple has no data for this device now, which is usual after 30 days. Keep the old receipt.
+        /// Apple has no data for this phone now, which is usual after 30 days. Keep the old receipt.
         public static let noData = Outcome(description: "no_data")
     }
 

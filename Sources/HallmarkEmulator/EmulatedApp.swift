@@ -20,7 +20,7 @@ extension GrantRequest {
     }
 }
 
-/// An app on a stand-in phone: the client's side of the protocol, without the SDK's retries and recovery.
+/// An app on an emulated phone: the client's side of the protocol, without the SDK's retries and recovery.
 package struct EmulatedApp: Sendable, Codable {
     package var phone: TestPhone
     package var authKey: PrivateKey?

@@ -87,7 +87,7 @@ package struct ServiceClient: Sendable {
         var parts = URLComponents(url: url, resolvingAgainstBaseURL: true)
         let items = query.compactMapValues { $0 }.map(URLQueryItem.init)
         parts?.queryItems = items.isEmpty ? nil : items
-        // Servers read a bare + as a space.
+        // Servers read an unescaped + as a space.
         let escaped = parts?.percentEncodedQuery?.replacingOccurrences(of: "+", with: "%2B")
         parts?.percentEncodedQuery = escaped
         return parts?.url ?? url

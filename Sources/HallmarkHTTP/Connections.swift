@@ -122,7 +122,7 @@ final class Connections: @unchecked Sendable {
 
     // MARK: Called by the server
 
-    /// The library times out only silent connections. A slow sender or a suspended connection would stay open for ever.
+    /// The library times out only silent connections. A slow client or a suspended connection would stay open for ever.
     func enforceDeadlines() {
         lock.withLock {
             let now = now()

@@ -19,7 +19,7 @@ package struct DatabaseFile {
 
     /// Copies every table into an empty PostgreSQL database, and returns how many rows each had.
     ///
-    /// If both copies could serve, each would admit a counter once. So no service may have the file open, and it is
+    /// If both copies could serve, each would accept a counter once. So no service may have the file open, and it is
     /// marked as moved before the copy commits.
     package func move(to url: PostgresURL, again: Bool, recording entry: AuditEntry, progress: (String, Int) -> Void)
         throws

@@ -2,17 +2,17 @@ package import Foundation
 import HallmarkCrypto
 import HallmarkWire
 
-/// Issues and reads device tokens and receipts, as Apple's servers do. The stand-in for those servers uses it.
+/// Issues and reads device tokens and receipts, as Apple's servers do. The emulated servers use it.
 extension TestAuthority {
     package struct IssuedReceipt {
-        /// The same for every key of one device.
+        /// The same for every key of one phone.
         package let device: Data
         package let key: Data
         package let notBefore: Date?
         fileprivate let writer: ReceiptWriter
     }
 
-    /// Every token is different, and only this authority can tell which device made it.
+    /// Every token is different, and only this authority can tell which phone made it.
     package func deviceToken(for device: String) throws -> Data {
         try tokenKey().seal(sha256(Data(device.utf8)), label: Data())
     }

@@ -2,7 +2,7 @@ package import Foundation
 import HallmarkCrypto
 import HallmarkWire
 
-/// Stands in for Apple's and Google's certificate authorities. One root takes the place of all of theirs.
+/// Emulates Apple's and Google's certificate authorities. One root takes the place of all of theirs.
 ///
 /// Its certificates have the curves, digests and constraints of Apple's, and are valid from 2020 to 2100, so
 /// that tests may choose their time. Its encoded form holds its private keys.

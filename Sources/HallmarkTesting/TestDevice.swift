@@ -3,7 +3,7 @@ public import HallmarkClient
 import HallmarkCrypto
 public import HallmarkWire
 
-/// A device for the SDK to run on, with App Attest's rules: a key is attested once, asserts only after that, and does
+/// A phone for the SDK to run on, with App Attest's rules: a key is attested once, asserts only after that, and does
 /// not survive a reinstall.
 public final class TestDevice: AttestationPlatform {
     private struct State {
@@ -21,7 +21,7 @@ public final class TestDevice: AttestationPlatform {
     package let keychain = MemoryStorage()
     package let files = MemoryStorage()
 
-    /// Makes a device with no keys and nothing stored.
+    /// Makes a phone with no keys and nothing stored.
     public convenience init(appID: String, authority: TestAuthority, environment: AppAttestEnvironment = .production) {
         self.init(appID: appID, authority: authority, environment: environment) { Date() }
     }
@@ -36,7 +36,7 @@ public final class TestDevice: AttestationPlatform {
         self.now = now
     }
 
-    /// Options that run the SDK on this device, with its storage in memory. Make a second `Hallmark` with them to
+    /// Options that run the SDK on this phone, with its storage in memory. Make a second `Hallmark` with them to
     /// simulate a relaunch.
     public var options: Hallmark.Options {
         var options = Hallmark.Options()
@@ -90,7 +90,7 @@ public final class TestDevice: AttestationPlatform {
         try use(keyID, ifAttested: true) { try $0.assert(clientDataHash: clientDataHash) }
     }
 
-    /// Returns a new token each time. `hallmark emulate apple` recognises the device by it, even after a reinstall.
+    /// Returns a new token each time. `hallmark emulate apple` recognises the phone by it, even after a reinstall.
     public func generateDeviceToken() throws -> Data {
         if let failure { throw failure }
         return try authority.deviceToken(for: name)
@@ -103,7 +103,7 @@ public final class TestDevice: AttestationPlatform {
         return AuthKey(handle: key.point, publicKey: key.point)
     }
 
-    /// Signs with a key that this device made.
+    /// Signs with a key that this phone made.
     public func sign(_ message: Data, with key: AuthKey) throws -> Data {
         guard let key = authKeys.withLock({ $0[key.handle] }) else { throw PlatformError.unknownSystemFailure }
         return try key.rawSignature(over: message)

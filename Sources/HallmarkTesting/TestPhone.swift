@@ -2,7 +2,7 @@ public import Foundation
 import HallmarkCrypto
 public import HallmarkWire
 
-/// Stands in for App Attest on one device, with one key. Its evidence has the form of real evidence, but its
+/// Emulates App Attest on one phone, with one key. Its evidence has the form of real evidence, but its
 /// certificates lead to a ``TestAuthority``, so a verifier that trusts Apple refuses it.
 ///
 /// Unlike Apple it will attest a key any number of times. Its encoded form holds private keys.
@@ -27,7 +27,7 @@ public struct TestPhone: Sendable, Codable {
     public var counter: UInt32 = 0
 
     // Saved phones must stay readable, so a new stored property must be optional. Add it to `CodingKeys` too.
-    /// Phones that share this name are keys of one device.
+    /// Values that share this name are keys of one phone.
     package var device: String?
     let key: PrivateKey
     let authority: TestAuthority

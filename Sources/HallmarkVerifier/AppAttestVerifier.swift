@@ -5,7 +5,8 @@ public import HallmarkWire
 /// Verifies one app's attestations, assertions and receipts by Apple's steps.
 ///
 /// A result depends only on the bytes and the time given. The verifier stores nothing and contacts nobody, so
-/// issuing challenges, spending them, and keeping keys and counters are up to you. Share it between threads freely.
+/// issuing challenges, refusing used ones, and keeping keys and counters are up to you. Share it between threads
+/// freely.
 public struct AppAttestVerifier: Sendable {
     /// The App ID prefix (usually the team ID), a dot, and the bundle ID.
     public let appID: String

@@ -55,17 +55,17 @@ public struct ErrorCode: RawRepresentable, Hashable, Sendable, Codable, CustomSt
     /// The evidence is of a kind that is not accepted.
     public static let methodNotAccepted = ErrorCode(rawValue: "method_not_accepted")
 
-    /// An administrator has revoked the key.
+    /// An admin has revoked the instance.
     public static let revoked = ErrorCode(rawValue: "revoked")
     /// The key, or one that certified it, is listed as leaked.
     public static let leakedKey = ErrorCode(rawValue: "leaked_key")
-    /// Policy refuses this device, and no update would help.
+    /// Policy refuses this phone, and no update would help.
     public static let deviceBlocked = ErrorCode(rawValue: "device_blocked")
-    /// Policy refuses how this install has behaved, or what it reports.
+    /// Policy refuses how this instance has behaved, or what it reports.
     public static let riskDenied = ErrorCode(rawValue: "risk_denied")
-    /// The guard accepts only installs that enrolled longer ago.
+    /// The guard accepts only instances that enrolled longer ago.
     public static let tooNew = ErrorCode(rawValue: "too_new")
-    /// The key is tied to another account.
+    /// The instance is linked to another account.
     public static let accountMismatch = ErrorCode(rawValue: "account_mismatch")
     /// There have been too many requests. Trying later may help.
     public static let rateLimited = ErrorCode(rawValue: "rate_limited")

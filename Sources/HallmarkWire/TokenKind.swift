@@ -15,9 +15,9 @@ public struct TokenKind: RawRepresentable, Hashable, Sendable, Codable, CustomSt
     public static let development = TokenKind(rawValue: "development")
     /// An extension signed the request with the auth key of an app that got a token within the last week.
     public static let delegated = TokenKind(rawValue: "delegated")
-    /// Apple vouched for the device and your team, but not for the app.
+    /// Apple vouched for the phone and your team, but not for the app.
     public static let deviceCheck = TokenKind(rawValue: "device_check")
-    /// The holder knows a debug secret. It proves nothing about a device.
+    /// The holder knows a debug secret. It proves nothing about a phone.
     public static let debug = TokenKind(rawValue: "debug")
 
     package static let all = [production, development, delegated, deviceCheck, debug]

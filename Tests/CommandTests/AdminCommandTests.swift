@@ -31,11 +31,11 @@ struct AdminCommandTests {
             let preview = try await run(
                 "hallmark policy block CVE-2019-8900 --model 'iPhone10,*' --preview", on: service)
             expect(
-                preview, says: "lock out 1 more of the 2 devices", "(50.0%)",
+                preview, says: "lock out 1 more of the 2 instances", "(50.0%)",
                 "vulnerable_class (CVE-2019-8900) 1 0 1 1", "iPhone10,3 1", "iOS 26.1 2 0 1 1", hash)
             expect(
                 try await run("hallmark instances show \(hash.uppercased())", on: service),
-                says: "Policy lets this instance in")
+                says: "Policy accepts this instance")
             expect(
                 try await run("hallmark policy block CVE-2019-8900 --model 'iPhone10,*'", on: service),
                 says: "Version 1 is in force")
@@ -66,7 +66,7 @@ struct AdminCommandTests {
             expect(try await run("hallmark policy block X --model '*' --force", on: service), says: "Version 1")
             expect(try await run("hallmark policy block X --model iPad7,1", on: service), 2, says: "add --replace")
             expect(
-                try await run("hallmark policy block X --model iPad7,1 --replace", on: service), says: "let in 20",
+                try await run("hallmark policy block X --model iPad7,1 --replace", on: service), says: "accept 20",
                 "Version 2")
         }
     }

@@ -107,7 +107,7 @@ def test_a_keyboard_is_enough(page: Page, service: Service) -> None:
     keyboard.press("Home")
     keyboard.press("ArrowRight")
     expect(chart).to_have_attribute("aria-valuenow", "1")
-    expect(chart).to_have_attribute("aria-valuetext", re.compile(r"\d\d:\d\d: New keys 0"))
+    expect(chart).to_have_attribute("aria-valuetext", re.compile(r"\d\d:\d\d: New instances 0"))
 
     choose(page, "link", "Instances", "Shift+Tab")
     expect(page.get_by_role("heading", name="Instances", exact=True)).to_be_focused()

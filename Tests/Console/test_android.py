@@ -38,7 +38,7 @@ def test_a_preview_and_an_instance_say_what_is_certified(page: Page, service: Se
     open_console(page, service.link, "Policy")
     editor(page).fill("{ minimum_patch_level: '2026-06' }")
     press(page, "Preview")
-    effect = card(page, "Effect on today’s devices")
+    effect = card(page, "Effect on today’s instances")
     expect(effect).to_contain_text("By platform: Apple 0 of 1, Android 1 of 1.")
     expect(row(effect, "2025-01").first).to_contain_text("Android, certified")
 

@@ -35,7 +35,7 @@ def test_the_demos_bot_is_found_explained_banned_and_let_back(page: Page, own_de
     for event in ["Renewed its tokenfrom 198.18.0.23", "New findingmany_networks"]:
         expect(timeline).to_contain_text(event)
     activity = card(page, "Activity")
-    expect(activity.locator(".legend")).to_contain_text(re.compile(r"Admitted \d{3}"))
+    expect(activity.locator(".legend")).to_contain_text(re.compile(r"Accepted \d{3}"))
     expect(row(activity, "payments")).to_have_text(["payments", "valid", "1"])
 
     # Where from, and who else came from there?
@@ -55,7 +55,7 @@ def test_the_demos_bot_is_found_explained_banned_and_let_back(page: Page, own_de
     listed(page, "Its instances").filter(has_text=bot).click()
 
     # Which installs enrolled during the attack?
-    enrolled = card(page, "Device").locator("dt:text-is('Enrolled') + dd").inner_text()
+    enrolled = card(page, "Phone").locator("dt:text-is('Enrolled') + dd").inner_text()
     minute = page.evaluate("(text) => new Date(text).toLocaleString('sv').slice(0, 16).replace(' ', 'T')", enrolled)
     page.get_by_text("Filters", exact=True).click()
     page.get_by_label("Address or network").fill("198.18.0.23")

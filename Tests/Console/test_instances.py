@@ -17,7 +17,7 @@ def test_search_finds_an_instance_by_each_of_its_names(page: Page, service: Serv
 
     for text, found in [(first, first), (f" {second[:16].upper()} ", second)]:
         search(page, text)
-        expect(card(page, "Device")).to_contain_text(found)
+        expect(card(page, "Phone")).to_contain_text(found)
     search(page, account_like_a_hash)
     expect_listed(page, [first])
     search(page, "a+b &c@example.com")
@@ -34,7 +34,7 @@ def test_search_finds_an_instance_by_each_of_its_names(page: Page, service: Serv
     search(page, first)
     expect_listed(page, [namesake])
     news(page, "An instance has that name too").get_by_role("link").click()
-    expect(card(page, "Device")).to_contain_text(first)
+    expect(card(page, "Phone")).to_contain_text(first)
 
 
 def test_it_explains_a_refusal(page: Page, service: Service) -> None:
@@ -48,7 +48,7 @@ def test_it_explains_a_refusal(page: Page, service: Service) -> None:
     expect(page.get_by_role("alert")).to_contain_text("refused, with update_required")
     expect(card(page, "Findings")).to_contain_text("Rule: minimum_os_version")
     expect(card(page, "Latest refusal")).to_contain_text("replayed at renew")
-    expect(card(page, "Device")).to_contain_text("ModeliPhone10,3OSiOS 16.7")
+    expect(card(page, "Phone")).to_contain_text("ModeliPhone10,3OSiOS 16.7")
     page.go_back()
     expect(card(page, "All instances")).to_be_visible()
 
@@ -89,7 +89,7 @@ def test_activity_is_charted_until_the_instance_is_deleted(page: Page, service: 
     for name, last_column in [("Day", "23"), ("Week", "27"), ("All", "30")]:
         activity.get_by_role("radio", name=name).check()
         expect(activity.get_by_role("slider")).to_have_attribute("aria-valuemax", last_column)
-        expect(activity.locator(".legend li")).to_contain_text(["Refused 1", "Tokens issued", "Admitted 7"])
+        expect(activity.locator(".legend li")).to_contain_text(["Refused 1", "Tokens issued", "Accepted 7"])
     expect(row(activity, "api")).to_have_text(["api", "valid", "7"])
     card(page, "Networks").get_by_role("link", name="2001:db8:7::/48").click()
     expect_listed(page, [instance])
@@ -144,11 +144,11 @@ def test_markup_from_a_device_or_an_operator_is_shown_as_text(page: Page, servic
         expect(page.locator("#view").locator("img, b")).to_have_count(0)
 
     open_console(page, service.link)
-    expect_as_text("Failures on devices", "1<img src=x")
+    expect_as_text("Failures on phones", "1<img src=x")
     go_to(page, "Instances")
     expect_as_text("All instances", model, version, account)
     page.get_by_role("link", name=instance[:16]).click()
-    expect_as_text("Device", model, version)
+    expect_as_text("Phone", model, version)
     expect_as_text("Account", account)
     press(page, "Ban the account…")
     expect(page.get_by_role("dialog")).to_contain_text(account)
@@ -172,5 +172,5 @@ def test_markup_from_a_device_or_an_operator_is_shown_as_text(page: Page, servic
     go_to(page, "Policy")
     editor(page).fill("{ minimum_os_version: '99' }")
     press(page, "Preview")
-    expect_as_text("Effect on today’s devices", model, version)
+    expect_as_text("Effect on today’s instances", model, version)
     assert alerts == []

@@ -13,10 +13,10 @@ def test_a_new_service_says_what_will_appear(page: Page, service: Service) -> No
     for title, words in {
         "Guard: api": "No requests in the last hour",
         "Refusals by code": "No refusals",
-        "Enrolments": "No new keys",
-        "Unsupported devices": "No reports",
+        "Enrolments": "No new instances",
+        "Unsupported phones": "No reports",
         "Risk metrics": "Give the service an Apple key",
-        "Failures on devices": "No reports",
+        "Failures on phones": "No reports",
     }.items():
         expect(card(page, title)).to_contain_text(words)
     expect(page.get_by_text("set its mode to observe")).to_be_visible()
@@ -43,11 +43,11 @@ def test_it_says_first_whom_enforcing_would_lock_out(page: Page, service: Servic
     expect(answer).to_contain_text(re.compile(r"Guard: api.*Enforcing would refuse37\.5%15 of 40 requests"))
     whom, why = (answer.locator(".bars").nth(index).get_by_role("listitem") for index in (0, 1))
     senders = ["Old app versions.*5 · 12.5%", "cannot attest.*4 · 10.0%", "must update.*3 · 7.5%"]
-    expect(whom).to_have_text([re.compile(line) for line in [*senders, "forged.*2 · 5.0%", "Banned.*1 · 2.5%"]])
+    expect(whom).to_have_text([re.compile(line) for line in [*senders, "forged.*2 · 5.0%", "Revoked.*1 · 2.5%"]])
     expect(why).to_contain_text(["token_missing", "update_required", "token_invalid", "revoked"])
     expect(answer.locator(".legend li")).to_have_text(["Invalid 6", "Missing 9", "Valid 25"])
     expect(card(page, "Refusals by code")).to_contain_text("Sent with no token9 · 60.0%")
-    expect(card(page, "Enrolments")).to_contain_text("New keys 3")
+    expect(card(page, "Enrolments")).to_contain_text("New instances 3")
 
     service.admin("PUT", "policy", "{}")
     page.get_by_role("radio", name="Week").check()
@@ -63,8 +63,8 @@ def test_it_counts_what_devices_report(page: Page, service: Service) -> None:
     service.restart()
 
     open_console(page, service.link)
-    expect(card(page, "Unsupported devices")).to_contain_text("25.0%of 4 reports")
-    failures = card(page, "Failures on devices")
+    expect(card(page, "Unsupported phones")).to_contain_text("25.0%of 4 reports")
+    failures = card(page, "Failures on phones")
     expect(row(failures, "attest")).to_have_text(["attest", "1", "3", "33.3%"])
     expect(row(failures, "iOS 15")).to_have_text(["iOS 15", "1", "1", "100%"])
     expect(row(failures, "2.0")).to_have_text(["2.0", "1", "1", "100%"])
@@ -108,7 +108,7 @@ def test_the_demo_links_to_a_lively_fleet_that_is_labelled(page: Page, demo_link
     answer = page.get_by_role("region").first
     expect(answer).to_contain_text("Whom it would lock out")
     expect(card(page, "Risk metrics")).to_contain_text("over the threshold")
-    for title in ["Refusals by code", "Enrolments", "Unsupported devices", "Failures on devices"]:
+    for title in ["Refusals by code", "Enrolments", "Unsupported phones", "Failures on phones"]:
         expect(card(page, title).locator(".empty")).to_have_count(0)
 
     answer.get_by_role("slider").hover()

@@ -2,7 +2,7 @@ from playwright.sync_api import Page, expect
 from service import Service
 from steps import SlowRequest, card, editor, go_to, open_console, press, row
 
-EFFECT = "Effect on today’s devices"
+EFFECT = "Effect on today’s instances"
 MINIMUM = "{\n  // Retire iOS 16.\n  minimum_os_version: '17.0',\n}"
 
 
@@ -19,11 +19,11 @@ def test_preview_apply_and_roll_back(page: Page, service: Service) -> None:
     editor(page).fill(MINIMUM)
     press(page, "Preview")
     effect = card(page, EFFECT)
-    expect(effect).to_contain_text("lock out 1 more of the 2 devices seen in the last 30 days (50.0%)")
+    expect(effect).to_contain_text("lock out 1 more of the 2 instances seen in the last 30 days (50.0%)")
     expect(row(effect, "iPhone10,3")).to_have_text(["iPhone10,3", "0", "1", "1"])
 
     effect.get_by_role("link", name=old[:16]).click()
-    expect(page.get_by_text("Policy lets this instance in")).to_be_visible()
+    expect(page.get_by_text("Policy accepts this instance")).to_be_visible()
     go_to(page, "Policy")
     press(page, "Apply…")
     page.get_by_label("Note for the history").fill("iOS 17 & up")
@@ -33,7 +33,7 @@ def test_preview_apply_and_roll_back(page: Page, service: Service) -> None:
     assert service.policy() == {"version": 1, "source": MINIMUM}
 
     press(page, "Roll back to version 0")
-    expect(page.get_by_role("dialog")).to_contain_text("let back in 1 device")
+    expect(page.get_by_role("dialog")).to_contain_text("accept 1 instance again")
     press(page, "Roll back")
     expect(editor(page)).to_have_value("{}")
     assert service.policy() == {"version": 2, "source": "{}"}
@@ -68,7 +68,7 @@ def test_denying_most_devices_takes_force(page: Page, demo_link: str) -> None:
     open_console(page, demo_link, "Policy")
     editor(page).fill("{ minimum_os_version: '99' }")
     apply(page)
-    expect(page.get_by_role("dialog")).to_contain_text("over half of the devices")
+    expect(page.get_by_role("dialog")).to_contain_text("over half of the instances")
     expect(page.get_by_role("dialog")).to_contain_text("would start to enforce")
     expect(page.get_by_label("Force it")).to_be_focused()
 

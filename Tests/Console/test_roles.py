@@ -24,7 +24,7 @@ def test_a_role_is_offered_only_what_it_may_do(page: Page, service: Service, rol
     investigators = ("investigator", "admin")
     open_console(page, service.link_as(role))
     expect(page.get_by_role("banner")).to_contain_text(role.capitalize())
-    expect_offers(page.get_by_role("group", name="The next step"), ("admin",), ["Enforce for 1% of senders"])
+    expect_offers(page.get_by_role("group", name="The next step"), ("admin",), ["Enforce for 1% of clients"])
     visit(page, "#instances?platform=apple")
     expect_offers(listed(page), investigators, ["Revoke all…"])
     visit(page, f"#instances/{instance}")

@@ -60,7 +60,7 @@ func (c *Client) knownGuards() (known map[string]guard, isFromService bool) {
 }
 
 func (c *Client) isOffline(k *check, hasServiceAnswered bool) bool {
-	// Only the service knows an install's account.
+	// Only the service knows an instance's account.
 	if k.guard.Level != "token" || k.account != "" || slices.Contains(c.config.AskService, k.name) {
 		return false
 	}

@@ -33,7 +33,7 @@ func (r rule) enforces(code string, bucket int) bool {
 	}
 }
 
-// bucketOf returns the sender's place for enforce_percent, from 0 to 99.
+// bucketOf returns the client's place for enforce_percent, from 0 to 99.
 func bucketOf(instanceID string, address netip.Addr) int {
 	sender, err := hex.DecodeString(instanceID)
 	if err != nil || len(sender) == 0 {

@@ -34,7 +34,7 @@ func (g *guards) load(ctx context.Context) error {
 		TestRoot bool     `json:"test_root"`
 	}
 	if err := g.service.get(ctx, "/v1/guards", &list); err != nil {
-		// A wrong key or URL lasts, so the default of the guard named token may not stand in for its settings.
+		// A wrong key or URL lasts, so the default of the guard named token may not replace its settings.
 		var unexpected unexpectedReply
 		if errors.As(err, &unexpected) && unexpected.status < 500 {
 			g.listed.CompareAndSwap(nil, &map[string]guard{})

@@ -56,7 +56,7 @@ func (r *revocations) refusalOf(t *token) *Refusal {
 	case !isListed || t.issuedAt >= entry.IssuedBefore:
 		return nil
 	case entry.Revoked:
-		return NewRefusal("revoked", "An administrator has revoked this key. It cannot be used.")
+		return NewRefusal("revoked", "An admin has revoked this instance. It cannot be used.")
 	default:
 		return NewRefusal("unknown_instance", "The token is no longer accepted. Get a new one.")
 	}

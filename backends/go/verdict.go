@@ -11,7 +11,7 @@ type Verdict struct {
 	AppID      string
 	Kind       string
 	Flags      []string
-	// InstallAge is the seconds since the install enrolled. Only the service knows this and the risk metric.
+	// InstallAge is the seconds since the instance enrolled. Only the service knows this and the risk metric.
 	InstallAge *int64
 	RiskMetric *int
 	Refusal    *Refusal

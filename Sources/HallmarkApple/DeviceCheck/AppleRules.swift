@@ -12,7 +12,7 @@ package struct AppleRules: Sendable, Equatable {
     package var callsPerSecond = 50
     /// The limit for all replicas together.
     package var receiptsPerSecond = 10
-    /// Whether claims skip the lock on writes. Two claims for one device may then both succeed.
+    /// Whether claims skip the lock on writes. Two claims for one phone may then both succeed.
     package var allowsParallelClaims = false
 
     package init() {}

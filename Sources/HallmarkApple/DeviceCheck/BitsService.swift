@@ -122,7 +122,7 @@ package struct BitsService: Sendable {
         }
     }
 
-    /// If Apple refuses a token that it accepted a moment ago, the token has expired, and the device is not at fault.
+    /// If Apple refuses a token that it accepted a moment ago, the token has expired, and the phone is not at fault.
     private func reportingExpiry<Value>(wasTokenAccepted: Bool, _ call: () async throws -> Value) async throws -> Value
     {
         do {

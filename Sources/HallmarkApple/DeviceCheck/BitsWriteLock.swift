@@ -4,7 +4,8 @@ import HallmarkDeviceCheck
 
 /// Lets one write of DeviceCheck's bits run at a time, across all replicas.
 ///
-/// Apple has no compare-and-set, and a device token does not name its device. So any two writes could be to the same one.
+/// Apple has no compare-and-set, and a device token does not name its phone. So any two writes could be to the same
+/// one.
 package struct BitsWriteLock: Sendable {
     private let store: any LeaseStore
     private let events: any EventSink

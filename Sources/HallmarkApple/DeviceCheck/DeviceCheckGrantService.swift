@@ -4,9 +4,9 @@ import HallmarkCrypto
 import HallmarkDeviceCheck
 package import HallmarkWire
 
-/// Grants `device_check` tokens to devices that cannot use App Attest.
+/// Grants `device_check` tokens to phones that cannot use App Attest.
 ///
-/// A device token proves a real device and the team, but not the app. Such a token has no instance, and has its own
+/// A device token proves a real phone and the team, but not the app. Such a token has no instance, and has its own
 /// audience, so only a backend that asks for this kind accepts it.
 package struct DeviceCheckGrantService: Sendable {
     private let decider: Decider
@@ -15,7 +15,7 @@ package struct DeviceCheckGrantService: Sendable {
     private let apple: AppleGateway
     private let store: any AdmissionStore
 
-    /// Apple does not say how long a device token lasts, so a spent one is remembered for a year.
+    /// Apple does not say how long a device token lasts, so a used one is remembered for a year.
     private static let deviceTokenMemory: TimeInterval = 366 * 86_400
 
     package init(
@@ -36,7 +36,8 @@ package struct DeviceCheckGrantService: Sendable {
             let appID = try grantingApp(withBundleID: request.bundleID, among: context.rules.apps)
             let flags = try context.policy.evaluate(request.device, of: appID, at: context.now).requireAllowed()
             try await apple.call(for: .grants, context) { try await $0.validate(deviceToken: request.deviceToken) }
-            // The token is spent only after Apple accepts it, so an outage wastes no token and junk is never stored.
+            // The token is marked as used only after Apple accepts it, so an outage wastes no token and junk is never
+            // stored.
             let digest = sha256(Data("device token".utf8) + request.deviceToken)
             guard try await store.spend(digest, until: context.now + Self.deviceTokenMemory) else {
                 throw Problem(.replayed, "This device token has been used. Make a new one.")

@@ -31,7 +31,7 @@ package struct Importer {
     /// Reads and verifies one row, and stores nothing. A refused row gives a key with a refusal, so that its counter
     /// and its ban still count. This throws only if such a row does not even name its key.
     package mutating func key(from row: ImportRow) throws(Problem) -> ImportedKey {
-        // If this machine's clock is behind, a key dated by it could be swept as idle at once.
+        // If this machine's clock is behind, a key dated by it could be deleted as idle at once.
         let now = sharedClock.latest
         let mapped = MappedRow(row, columns: &columns, at: now)
         var verifier = RowVerifier(row: mapped, provider: provider, policy: session.config.lastKnown.policy)

@@ -15,7 +15,7 @@ extension MappedRow {
         return account
     }
 
-    /// A key that is tied to the wrong account refuses its real user, and importing again would not mend that.
+    /// A key that is linked to the wrong account refuses its real user, and importing again would not mend that.
     private static func isProbablyNoAccount(_ account: String) -> Bool {
         let text = account.trimmed.lowercased()
         let placeholders = ["-1", "null", "nil", "none", "undefined", "nan", "na", "n/a", "#n/a"]

@@ -3,7 +3,7 @@ import HallmarkCore
 import HallmarkCrypto
 import HallmarkVerifier
 
-/// Checks the key in one row of an import: by its attestation if it has one. A bare key is trusted.
+/// Checks the key in one row of an import: by its attestation if it has one. A key without one is trusted.
 struct RowVerifier {
     private let row: MappedRow
     private let fields: CaseFields
@@ -20,7 +20,7 @@ struct RowVerifier {
 
     mutating func verifiedKey(at now: Date) throws -> ImportedKey {
         guard let counter = try fields.counter("counter") else {
-            throw Problem(.malformed, "The row needs a counter: the last one that was admitted, or 0.")
+            throw Problem(.malformed, "The row needs a counter: the last one that was accepted, or 0.")
         }
         guard let appID = try fields.read("app_id", "text", { $0 }) else {
             throw Problem(.malformed, "The row needs an app_id.")

@@ -3,7 +3,7 @@ import HallmarkCore
 import HallmarkCrypto
 import HallmarkVerifier
 
-/// A backend's request to verify an assertion and to spend its counter.
+/// A backend's request to verify an assertion and to mark its counter as used.
 struct AssertionSubmission: InstanceRequest {
     let platform: Platform? = .apple
     let subject: Subject

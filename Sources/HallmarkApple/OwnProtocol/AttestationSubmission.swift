@@ -33,7 +33,8 @@ struct AttestationSubmission: InstanceRequest {
     func authorize(_ active: ActiveSender<Attestation>, _ context: RequestContext) throws -> Admission? {
         let sender = active.sender
         if let instance = sender.instance {
-            // Anyone who has seen an attestation can send it again, so this does not tie an enrolled key to an account.
+            // Anyone who has seen an attestation can send it again, so this does not link an existing instance to an
+            // account.
             try instance.requireAccount(submission.account)
             return nil
         }

@@ -41,7 +41,7 @@ extension Command {
         "erase", "Delete an account's instances and their activity, for good. A ban stays."
     ) {
         $0 == 0
-            ? "No instance is tied to that account. If you expected one, check the spelling."
+            ? "No instance is linked to that account. If you expected one, check the spelling."
             : "The account is erased. That deleted \($0.counted("instance"))."
     }
 

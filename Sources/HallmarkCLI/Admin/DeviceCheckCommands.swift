@@ -8,12 +8,12 @@ import HallmarkWire
 
 extension Command {
     static let deviceCheck = Command(
-        group: "device-check", summary: "Read and write the two bits that Apple keeps for a device.",
+        group: "device-check", summary: "Read and write the two bits that Apple keeps for a phone.",
         of: [
             deviceCommand("validate", "Ask whether a device token is genuine.") { _ in
                 "\(Terminal.tick) Apple accepts the token."
             },
-            deviceCommand("query", "Print the device's bits.", describe: describeBits),
+            deviceCommand("query", "Print the phone's bits.", describe: describeBits),
             deviceCommand(
                 "update", "Set one bit or both. The other is kept.",
                 options: ["bit0", "bit1"].map { Option($0, "true|false", help: "The new value of \($0).") },

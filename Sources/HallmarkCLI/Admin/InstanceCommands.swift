@@ -6,7 +6,7 @@ import HallmarkWire
 
 extension Command {
     static let instances = Command(
-        group: "instances", summary: "Search, revoke and import enrolled keys.",
+        group: "instances", summary: "Search, revoke and import instances (installed copies of your app).",
         of: [
             listInstances, listFlagged, showInstance, showTimeline, showActivity, revokeInstance, unrevokeInstance,
             revokeMatching, unrevokeMatching, deleteInstance, unlinkInstance, importInstances,
@@ -21,12 +21,13 @@ extension Command {
     }
 
     private static let revokeInstance = instanceCommand(
-        "revoke", "Ban a key. The phone can still attest another.", "POST", "/revoke", options: [.reason]
+        "revoke", "Refuse an instance from now on. Its phone can still enrol a new one.", "POST", "/revoke",
+        options: [.reason]
     ) { "\($0.keyHash) is revoked. A gateway that checks tokens by itself accepts its token until that expires." }
 
     private static let unrevokeInstance = instanceCommand(
         "unrevoke", "Undo a revocation. Earlier tokens stay refused.", "POST", "/unrevoke", options: [.reason]
-    ) { "\($0.keyHash) is not revoked. The app gets in at its next renewal." }
+    ) { "\($0.keyHash) is not revoked. The app is accepted again at its next renewal." }
 
     private static let deleteInstance = instanceCommand(
         "delete", "Forget an instance, apart from its counter and any revocation.", "DELETE"

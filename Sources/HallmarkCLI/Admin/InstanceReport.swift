@@ -17,7 +17,7 @@ struct InstanceReport {
     private var verdict: String {
         guard let denial = instance.denial else {
             let flags = instance.findings.map(\.name).joined(separator: ", ")
-            return "\(Terminal.tick) " + Terminal.bold("Policy lets this instance in")
+            return "\(Terminal.tick) " + Terminal.bold("Policy accepts this instance")
                 + (flags.isEmpty ? "." : ", flagged with \(flags).")
         }
         return "\(Terminal.cross) " + Terminal.bold("This instance is refused, with \(denial.code.rawValue.printable).")
@@ -31,7 +31,7 @@ struct InstanceReport {
                 "No refusal is on record. One whose signature did not verify is only in the service's log, under the\n"
                 + "key_hash \(instance.keyHash). If the app sent no evidence, only its own diagnostic report says why."
         }
-        let since = instance.grantedAt.flatMap { $0 > refusal.time ? " It has earned a token since." : nil } ?? ""
+        let since = instance.grantedAt.flatMap { $0 > refusal.time ? " It has got a token since." : nil } ?? ""
         let heading =
             "Its latest refusal was \(refusal.code.rawValue), at \(refusal.place), on \(refusal.time.rfc3339).\(since)"
         guard refusal.code != instance.denial?.code else { return heading.printable }
@@ -100,10 +100,10 @@ struct InstanceReport {
             case .revoked: "`hallmark instances timeline \(instance.keyHash)` says who revoked it, and why."
             case .updateRequired:
                 instance.android == nil
-                    ? "Once updated, the app gets in at its next renewal."
-                    : "Once updated, the app gets in at its next renewal that brings a new chain."
+                    ? "Once updated, the app is accepted at its next renewal."
+                    : "Once updated, the app is accepted at its next renewal that brings a new chain."
             case .deviceBlocked, .riskDenied:
-                "To let such devices in, set that finding's outcome to flag in the policy."
+                "To accept such phones, set that finding's outcome to flag in the policy."
             case .accountMismatch:
                 "If the phone has changed hands, run `hallmark instances unlink \(instance.keyHash)`."
             case .methodNotAccepted: "To allow that kind, add it to the guard's accept setting."

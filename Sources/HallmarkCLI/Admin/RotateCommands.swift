@@ -31,13 +31,13 @@ extension Command {
         notes: """
             1. Restart each replica with the new secret in \(Settings.newSecretVariable) or new_secret_file, beside the old.
             2. Run this. It refuses while a running replica lacks the new secret.
-            3. A day later, when the old secret's challenges have run out, restart each with only the new, as the usual one.
+            3. A day later, when the old secret's challenges have expired, restart each with the new secret in place of the old.
             """
     ) { arguments in
         let reply = try await arguments.adminClient().call(
             "POST", "/v1/admin/rotate/master-secret", as: [String: [SigningKeySummary]].self)
         return try arguments.show(reply) { _ in
-            "The database is now sealed with the new secret. In a day, make it the only one. Older backups still need the old."
+            "The database's keys are now encrypted with the new secret. In a day, make it the only one. Older backups still need the old."
         }
     }
 }

@@ -131,9 +131,10 @@ extension Option {
     static let reason = Option("reason", "TEXT", help: "Why, for the audit trail.")
 
     fileprivate static let ofSearch = [
-        Option("account", "ID", help: "Only those tied to this account."),
+        Option("account", "ID", help: "Only those linked to this account."),
         Option(
-            "network", "ADDRESS", help: "Only those admitted from this address's network: its IPv4 /24 or IPv6 /48."),
+            "network", "ADDRESS",
+            help: "Only those with an accepted request from this address's network: its IPv4 /24 or IPv6 /48."),
         Option("status", "STATUS", help: "allowed, flagged, denied or revoked."),
         Option("finding", "NAME", help: "Such as many_networks or signal:debugger."),
         Option("platform", "NAME", help: "apple or android."),

@@ -2,7 +2,7 @@ import Foundation
 import HallmarkEmulator
 import HallmarkTesting
 
-/// Makes the devices of the demo's fleet, with a likely mix of models and systems.
+/// Makes the phones of the demo's fleet, with a likely mix of models and systems.
 struct DemoDevices {
     let service: DemoService
 

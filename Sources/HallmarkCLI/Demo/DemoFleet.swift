@@ -82,7 +82,7 @@ struct DemoFleet {
         }
     }
 
-    /// Every third install is on Android, and every twelfth of those is on an unlocked phone.
+    /// Every third instance is on Android, and every twelfth of those is on an unlocked phone.
     private func newApp(on sharedDevice: String?) throws -> AnyEmulatedApp {
         let devices = DemoDevices(service: service)
         let version = Self.appVersions[installs.count % Self.appVersions.count]
@@ -91,7 +91,7 @@ struct DemoFleet {
             return try devices.androidApp(
                 version: version, signals: signals, isUnlocked: installs.count % 36 == 35, at: clock())
         }
-        // Device names repeat, as they do when users reinstall.
+        // Phone names repeat, as they do when users reinstall.
         let device = sharedDevice ?? "phone \(Int.random(in: 0..<Self.sizeLimit))"
         return try devices.appleApp(version: version, signals: signals, device: device)
     }
@@ -109,7 +109,7 @@ struct DemoFleet {
         installs.append(Install(app: app, account: "user-\(1001 + installs.count)", token: token ?? ""))
     }
 
-    /// Sends one request, from a random install or from a forger.
+    /// Sends one request, from a random instance or from a forger.
     private mutating func sendRandomRequest() async throws {
         try Task.checkCancellation()
         let index = Int.random(in: installs.indices)
@@ -165,7 +165,7 @@ struct DemoFleet {
 
     private func check(_ evidence: [String: String]) async throws {
         var headers = evidence
-        // The console's next step picks senders by address. This block is reserved for documentation.
+        // The console's next step picks clients by address. This block is reserved for documentation.
         headers["X-Forwarded-For"] = "203.0.113.\(Int.random(in: 1...254))"
         _ = try await unlessRefused { try await service.backend.send("GET", "/v1/check/api", headers: headers) }
     }
@@ -185,6 +185,6 @@ struct DemoFleet {
 }
 
 extension AnyEmulatedApp {
-    /// The code that a device reports when its platform's API fails.
+    /// The code that a phone reports when its platform's API fails.
     fileprivate var platformFailure: String { platform == .apple ? "apple" : "keystore" }
 }

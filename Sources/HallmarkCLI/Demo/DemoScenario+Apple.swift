@@ -5,7 +5,7 @@ import HallmarkCrypto
 import HallmarkEmulator
 import HallmarkTesting
 
-/// The scenes in which Apple's servers recognise a device that has a new key.
+/// The scenes in which Apple's servers recognise a phone that has a new key.
 extension DemoScenario {
     func showRepeatedTrial() async throws {
         for isReinstall in [false, true] {
@@ -17,8 +17,8 @@ extension DemoScenario {
             Terminal.print(
                 "   \(isReinstall ? Terminal.cross : Terminal.tick) POST /v1/device-check/claim: 200, \(try JSON.text(reply))\n     "
                     + (isReinstall
-                        ? "The token is new, but Apple knows the device: no second trial."
-                        : "The first install gets its trial."))
+                        ? "The token is new, but Apple knows the phone: no second trial."
+                        : "The first request gets its trial."))
         }
     }
 

@@ -41,13 +41,13 @@ struct DemoScenario {
         printHeading("7. A user takes the free trial, reinstalls the app, and asks for another.")
         try await showRepeatedTrial()
 
-        printHeading("8. One real phone mints key after key, to sign for a farm of bots.")
+        printHeading("8. One real phone attests key after key, to sign for a farm of bots.")
         try await showKeyFarm()
 
         printHeading("9. A genuine Android phone attests a new key, and enrols.")
         let androidToken = try await expectGrant(androidRegistration())
 
-        printHeading("10. One guard admits the iPhone and the Android phone.")
+        printHeading("10. One guard accepts the iPhone and the Android phone.")
         try await showOneGuard(admitting: [("the iPhone", iPhoneToken), ("the Android phone", androidToken)])
 
         printHeading("11. An Android phone with an unlocked bootloader, whose owner can alter any app, tries to enrol.")

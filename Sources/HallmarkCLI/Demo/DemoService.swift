@@ -10,7 +10,7 @@ import HallmarkServer
 import HallmarkTesting
 import HallmarkVerifier
 
-/// A real service and a stand-in for Apple, on free ports of this machine.
+/// A real service and emulated Apple servers, on free ports of this machine.
 struct DemoService: Sendable {
     static let appID = "ABCDE12345.com.example.app"
     static let androidApp = AndroidAppSettings(id: "android:com.example.app", signers: [TestAndroidPhone.defaultSigner])

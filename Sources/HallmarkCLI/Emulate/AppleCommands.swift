@@ -3,10 +3,10 @@ import HallmarkEmulator
 import HallmarkHTTP
 import HallmarkTesting
 
-/// The commands that stand in for Apple's servers.
+/// The commands that emulate Apple's servers.
 extension Command {
     static let standInApple = Command(
-        name: "apple", summary: "Run a stand-in for Apple's DeviceCheck and risk metric servers.",
+        name: "apple", summary: "Emulate Apple's DeviceCheck and risk metric servers.",
         options: [
             .state, Option("listen", "HOST:PORT", help: "Where it listens (default: 127.0.0.1:8082)."),
             Option("fail", "NAME", help: "Fail every call in this way."),
@@ -31,7 +31,7 @@ extension Command {
         }
         let server = try apple.serve(on: socket)
         Terminal.log(
-            "Standing in for Apple at http://\(socket.address), for the team \(StandInKey.teamID) and the key \(StandInKey.keyID)."
+            "Emulating Apple's servers at http://\(socket.address), for the team \(StandInKey.teamID) and the key \(StandInKey.keyID)."
         )
         await signals.wait()
         await server.stop(grace: .zero)
@@ -39,14 +39,14 @@ extension Command {
     }
 
     static let appleKey = Command(
-        name: "apple-key", summary: "Print the .p8 key that the stand-in for Apple accepts.", options: [.state]
+        name: "apple-key", summary: "Print the .p8 key that the emulated Apple servers accept.", options: [.state]
     ) {
         Terminal.print(try $0.stateFolder().appleKey().pem().trimmed)
         return .success
     }
 
     static let deviceToken = Command(
-        name: "device-token", summary: "Print a new DeviceCheck token. A phone's name is its device, even after reset.",
+        name: "device-token", summary: "Print a new DeviceCheck token. The phone keeps its bits, even after reset.",
         options: [.state, .phone]
     ) { arguments in
         Terminal.print(

@@ -50,8 +50,9 @@ extension Command {
         return .success
     }
 
-    private static let flaws = Command(name: "flaws", summary: "List what --flaw takes, and the code that each earns.")
-    { _ in
+    private static let flaws = Command(
+        name: "flaws", summary: "List what --flaw takes, and the error code that each causes."
+    ) { _ in
         func printGroup(_ kind: String, _ flaws: [(name: String, code: ErrorCode, summary: String)]) {
             let rows = flaws.map { ($0.name.padded(to: 23), "\($0.code.rawValue.padded(to: 19))  \($0.summary)") }
             Terminal.print("Of \(kind):\n\(Terminal.table(rows))\n")

@@ -3,7 +3,7 @@ import HallmarkEmulator
 import HallmarkTesting
 import HallmarkVerifier
 
-/// The commands that make bare evidence, for a backend with a protocol of its own.
+/// The commands that make evidence without calling a service, for a backend with a protocol of its own.
 extension Command {
     static let attest = Command(
         name: "attest", summary: "Print an attestation, as a case for `hallmark verify` or your own backend.",
@@ -31,7 +31,7 @@ extension Command {
 
     static let receipt = Command(
         name: "receipt", summary: "Print a refreshed receipt, such as Apple's risk metric service returns, as a case.",
-        options: [Option("risk-metric", "N", help: "How many keys the device has attested (default: 1)."), madeAt]
+        options: [Option("risk-metric", "N", help: "How many keys the phone has attested (default: 1)."), madeAt]
             + Option.ofPhone
     ) { arguments in
         let flaw = try arguments.flaw(among: Flaw.ofReceipts)

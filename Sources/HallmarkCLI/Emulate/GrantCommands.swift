@@ -7,8 +7,10 @@ import HallmarkTesting
 /// The commands that talk to a service.
 extension Command {
     static let enrol = Command(
-        name: "enrol", summary: "Register with a service, and print the grant or the refusal as JSON.",
-        options: [Option("account", "ID", help: "Tie a new phone to this account, as the SDK's account does.")]
+        name: "enrol", summary: "Enrol with a service, and print the grant or the refusal as JSON.",
+        options: [
+            Option("account", "ID", help: "Link a new phone's instance to this account, as the SDK's account does.")
+        ]
             + grantOptions,
         notes: "A service does not read the attestation of a key that it knows. Use a new phone for each flaw."
     ) {

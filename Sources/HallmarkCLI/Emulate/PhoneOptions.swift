@@ -18,7 +18,9 @@ extension Option {
         Option(
             "fact", "NAME=VALUE", repeatable: true,
             help: "What an Android phone certifies. `hallmark emulate --help` lists them."),
-        Option("flaw", "NAME", help: "Spoil the evidence in one way, this once. `hallmark emulate flaws` lists them."),
+        Option(
+            "flaw", "NAME", help: "Make the evidence faulty in one way, this once. `hallmark emulate flaws` lists them."
+        ),
     ]
 }
 

@@ -57,7 +57,7 @@ struct SelectedPhone {
 
     private func applyingOptions(to saved: EmulatedApp) throws -> EmulatedApp {
         try requireSameKey(saved)
-        try refuseOptions(["fact", "fresh-facts"], becausePhoneIs: "an Apple device")
+        try refuseOptions(["fact", "fresh-facts"], becausePhoneIs: "an Apple phone")
         var app = saved
         app.model = arguments["model"] ?? app.model
         app.phone.isMac = app.model.contains("Mac")

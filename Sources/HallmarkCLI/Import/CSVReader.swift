@@ -90,7 +90,7 @@ struct CSVReader: RowReader {
         return ImportRow(csv: cells)
     }
 
-    /// Databases write SQL's NULL as nothing, as the bare word, or as `\N`.
+    /// Databases write SQL's NULL as nothing, as the unquoted word, or as `\N`.
     private static func value(of cell: CSVRecord.Cell) -> JSONValue {
         let text = cell.text
         if text.isEmpty { return .null }

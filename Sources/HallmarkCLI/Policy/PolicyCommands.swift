@@ -7,7 +7,7 @@ import HallmarkWire
 
 extension Command {
     static let policy = Command(
-        group: "policy", summary: "Decide which devices to trust, while the service runs.",
+        group: "policy", summary: "Decide which phones to trust, while the service runs.",
         of: [
             showPolicy, checkPolicy, previewPolicy, applyPolicy, blockClass, policyHistory, rollBackPolicy,
             starterPolicy,
@@ -66,10 +66,10 @@ extension Command {
     }
 
     private static let previewPolicy = Command(
-        name: "preview", summary: "Say what a policy would do to today's devices, without applying it.",
+        name: "preview", summary: "Say what a policy would do to today's instances, without applying it.",
         operand: "FILE",
         options: [
-            Option("days", "N", help: "Count the devices seen in this many days (default: 30)."),
+            Option("days", "N", help: "Count the instances seen in this many days (default: 30)."),
             Option("all", help: "Show every row, not only the hardest hit."),
         ] + Option.ofAdmin
     ) { try await preview($0.policySource(), $0) }
@@ -138,8 +138,8 @@ extension PolicyRecord {
 }
 
 extension Arguments {
-    /// Prints the policy's effect, and refuses a policy that would lock most devices out. On a terminal, it asks before
-    /// a guard starts to enforce.
+    /// Prints the policy's effect, and refuses a policy that would lock most instances out. On a terminal, it asks
+    /// before a guard starts to enforce.
     func requireSafe(_ source: Data) async throws {
         // In an emergency, force also skips the wait for a preview.
         guard !has("force") else { return }
@@ -151,7 +151,7 @@ extension Arguments {
         guard !preview.deniesMost else {
             throw Problem(
                 .wouldLockOut,
-                "That is over half of \(preview.byPlatform?.count ?? 0 > 1 ? "one platform's devices" : "them"), so nothing was changed. If you mean it, add --force."
+                "That is over half of \(preview.byPlatform?.count ?? 0 > 1 ? "one platform's instances" : "them"), so nothing was changed. If you mean it, add --force."
             )
         }
         let enforcing = preview.modeChanges.filter { $0.value == Guard.Mode.enforce.rawValue }.keys.sorted()

@@ -2,7 +2,7 @@ import Foundation
 import HallmarkCore
 import HallmarkWire
 
-/// Formats a preview: how many devices the policy would lock out, why, and which ones.
+/// Formats a preview: how many instances the policy would lock out, why, and which ones.
 struct PreviewReport {
     let preview: Preview
     let rowLimit: Int
@@ -20,7 +20,7 @@ struct PreviewReport {
     private var hasAndroid: Bool { preview.byPlatform?.contains { $0.platform == .android } ?? false }
 
     private var noDevices: String {
-        "The policy is valid. No device has been seen in the last \(preview.activeDays.counted("day")), so there is nothing to count."
+        "The policy is valid. No instance has been seen in the last \(preview.activeDays.counted("day")), so there is nothing to count."
     }
 
     var headline: String {
@@ -37,17 +37,17 @@ struct PreviewReport {
     private var degreeChanges: [String] {
         (preview.degreeChanges ?? [:]).sorted { $0.key < $1.key }.map { name, rule -> String in
             let codes = rule.codes?.map(\.rawValue).joined(separator: ", ") ?? "every refusal"
-            let change = Terminal.bold("The guard \(name) would enforce \(codes) for \(rule.percent)% of senders.")
+            let change = Terminal.bold("The guard \(name) would enforce \(codes) for \(rule.percent)% of clients.")
             guard preview.modeChanges[name] != nil else { return change }
             return change + "\nRequests with no evidence or bad evidence are not counted below. The console shows them."
         }
     }
 
     private var effect: String {
-        let fleet = "\(preview.devices.counted("device")) seen in the last \(preview.activeDays.counted("day"))"
+        let fleet = "\(preview.devices.counted("instance")) seen in the last \(preview.activeDays.counted("day"))"
         var lines: [String]
         if preview.newlyDenied == 0 {
-            lines = [Terminal.bold("This policy would lock out none of the \(fleet) that get in today.")]
+            lines = [Terminal.bold("This policy would lock out none of the \(fleet) that are accepted today.")]
         } else {
             lines = [
                 Terminal.bold(
@@ -62,7 +62,7 @@ struct PreviewReport {
             lines.append("By platform: \(parts.joined(separator: ", ")).")
         }
         if preview.newlyAllowed > 0 {
-            lines.append("It would let in \(preview.newlyAllowed.grouped) that are denied today.")
+            lines.append("It would accept \(preview.newlyAllowed.grouped) that are denied today.")
         }
         if preview.deniedAfterGrace > 0 {
             lines.append(
@@ -100,7 +100,7 @@ struct PreviewReport {
         guard !groups.isEmpty else { return "" }
         let hasSources = hasAndroid && groups.contains { $0.isCertified != nil }
         let headings = [title] + (hasAndroid ? ["PLATFORM"] : []) + (hasSources ? ["SOURCE"] : [])
-        var table = Table(headings + ["DEVICES", "FLAGGED", "DENIED", "NEWLY DENIED"], numericFrom: headings.count)
+        var table = Table(headings + ["INSTANCES", "FLAGGED", "DENIED", "NEWLY DENIED"], numericFrom: headings.count)
         for group in groups.prefix(rowLimit) {
             let rule = group.rule.flatMap { $0 == group.name ? nil : " (\($0))" } ?? ""
             let source = group.isCertified.map { $0 ? "certified" : "app's word" }
@@ -133,10 +133,12 @@ struct PreviewReport {
     }
 
     private var notes: String {
-        var lines = preview.idlePatterns.map { "No device has a model that matches \($0.quoted). Check its spelling." }
+        var lines = preview.idlePatterns.map {
+            "No instance has a model that matches \($0.quoted). Check its spelling."
+        }
         if preview.unreported > 0 {
             lines.append(
-                "Rules about models and versions pass by \(preview.unreported.counted("key")) that only a backend's own protocol uses."
+                "Rules about models and versions do not apply to \(preview.unreported.counted("instance")) that only a backend's own protocol uses."
             )
         }
         if !preview.examples.isEmpty {

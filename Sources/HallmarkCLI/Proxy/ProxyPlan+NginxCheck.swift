@@ -4,7 +4,7 @@ import HallmarkWire
 
 /// The parts of nginx's configuration that ask the replicas.
 ///
-/// `proxy_next_upstream error` would also resend a check that a replica has read, and so spend a proof twice. So a failed
+/// `proxy_next_upstream error` would also resend a check that a replica has read, and so use a proof twice. So a failed
 /// check moves through `error_page`s instead, each of which first looks at what has been sent.
 extension ProxyPlan {
     /// nginx allows a request ten internal redirects.

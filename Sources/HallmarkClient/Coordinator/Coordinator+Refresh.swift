@@ -12,7 +12,7 @@ struct RefreshState {
     var signalChanges = 0
 }
 
-/// Renews the token before it expires, in the foreground only. Jitter keeps installs from renewing all at once.
+/// Renews the token before it expires, in the foreground only. Jitter keeps instances from renewing all at once.
 extension Coordinator {
     /// The minimum time between a grant and a renewal that a change of signals causes.
     private static let signalCooldown: TimeInterval = 60

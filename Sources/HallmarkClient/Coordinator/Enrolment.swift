@@ -82,7 +82,7 @@ struct Enrolment {
             return (bucket, wait)
         }
         guard bucket < configuration.rolloutPercent else {
-            throw HallmarkError(.rollout, at: .generateKey, "The rollout has not reached this install.")
+            throw HallmarkError(.rollout, at: .generateKey, "The rollout has not reached this phone.")
         }
         if let wait { throw budgetSpent(for: wait) }
 
@@ -157,7 +157,7 @@ struct Enrolment {
     }
 
     private func budgetSpent(for wait: TimeInterval) -> HallmarkError {
-        var error = HallmarkError(.keyBudgetSpent, at: .generateKey, "This install has had all of today's keys.")
+        var error = HallmarkError(.keyBudgetSpent, at: .generateKey, "The app has used all of today's keys.")
         error.retryAfter = wait
         return dependencies.events.record(error)
     }

@@ -33,7 +33,7 @@ struct WeakerGrants {
         return credential(.debugSecret, token, authKey: authKey)
     }
 
-    /// Returns nil unless the app enabled this fallback, and App Attest is unsupported or the key budget is spent.
+    /// Returns nil unless the app enabled this fallback, and App Attest is unsupported or the key budget is used up.
     func deviceCheck(after error: HallmarkError) async throws -> Credential? {
         guard dependencies.options.fallsBackToDeviceCheck else { return nil }
         guard [.unsupported, .keyBudgetSpent].contains(error.cause) else { return nil }

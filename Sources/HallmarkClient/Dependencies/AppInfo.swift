@@ -1,7 +1,7 @@
 import Foundation
 package import HallmarkWire
 
-/// Information about the running app and its device.
+/// Information about the running app and its phone.
 package struct AppInfo: Sendable {
     package var bundleID: String
     package var device: Device

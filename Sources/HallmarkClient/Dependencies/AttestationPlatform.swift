@@ -1,6 +1,6 @@
 public import Foundation
 
-/// App Attest, DeviceCheck and the device's cryptography.
+/// App Attest, DeviceCheck and the phone's cryptography.
 ///
 /// Throw ``PlatformError`` for Apple's errors. A call need not time out, because the SDK applies its own timeouts.
 public protocol AttestationPlatform: Sendable {

@@ -1,7 +1,7 @@
 package import Foundation
 import HallmarkWire
 
-/// The device's clock. It may be wrong, so it is only ever compared with itself.
+/// The phone's clock. It may be wrong, so it is only ever compared with itself.
 package protocol ClientClock: Sendable {
     var now: Date { get }
 

@@ -69,7 +69,7 @@ struct Dependencies: Sendable {
             ? service.map { Reporter(service: $0, configuration: configuration, events: events) } : nil
     }
 
-    /// The key budget protects the device's risk metric, so all of an app's backends share it.
+    /// The key budget protects the phone's risk metric, so all of an app's backends share it.
     var installState: Saved<InstallState> {
         Saved(name: "install", storage: stateStorage, locks: locks, events: events, initial: InstallState())
     }

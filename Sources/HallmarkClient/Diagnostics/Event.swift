@@ -53,7 +53,7 @@ extension Hallmark {
     public struct Event: Sendable, CustomStringConvertible {
         /// The stage that ended.
         public let stage: Stage
-        /// When it ended, by the device's clock.
+        /// When it ended, by the phone's clock.
         public let date: Date
         /// The seconds that it took.
         public let duration: TimeInterval

@@ -8,7 +8,7 @@ struct UnusableReply: Error {
 }
 
 extension ServiceReply {
-    /// Only seconds are read: a date would have to be compared with the device's clock.
+    /// Only seconds are read: a date would have to be compared with the phone's clock.
     var retryAfter: TimeInterval? {
         self[HeaderName.retryAfter].flatMap { UInt64($0.trimmed) }.map { TimeInterval($0) }
     }

@@ -1,7 +1,7 @@
 import Foundation
 import HallmarkWire
 
-/// A detector of tampering. Its signals go to the backend with each renewal, and never block anything on the device.
+/// A detector of tampering. Its signals go to the backend with each renewal, and never block anything on the phone.
 public protocol SignalSource: Sendable {
     /// Returns the names of the current signals, made of letters, digits and `_-.:`. It must return within two seconds.
     func signals() async -> [String]

@@ -1,6 +1,6 @@
 import Foundation
 
-/// The rollout bucket and the key budget, which all of an install's accounts share.
+/// The rollout bucket and the key budget, which all accounts in one installed copy of the app share.
 struct InstallState: Sendable, Codable, Equatable {
     private struct Charge: Sendable, Codable, Equatable {
         let account: String
@@ -12,7 +12,7 @@ struct InstallState: Sendable, Codable, Equatable {
         }
     }
 
-    /// A random number from 0 up to 100, chosen once for each install.
+    /// A random number from 0 up to 100, chosen once for each installed copy of the app.
     var rolloutBucket: Double?
     private var firstKeys: [Charge] = []
     private var laterKeys: [Charge] = []
@@ -38,7 +38,7 @@ struct InstallState: Sendable, Codable, Equatable {
         return laterKeys.suffix(perDay).first.map { Self.day - now.timeIntervalSince($0.time) } ?? Self.day
     }
 
-    /// Charges a key to the budget once, even if its attestation is retried. Returns the wait if the budget is spent.
+    /// Charges a key to the budget once, even if its attestation is retried. Returns the wait if the budget is used up.
     mutating func charge(keyHash: String, account: String, perDay: Int, at now: Date) -> TimeInterval? {
         if firstKeys.contains(where: { $0.keyHash == keyHash }) { return nil }
         // The charge is dated from the latest try, because the app may have been killed before earlier tries reached

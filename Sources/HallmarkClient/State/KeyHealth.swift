@@ -2,7 +2,7 @@ import Foundation
 
 /// The failures of a key since it last worked. Only this type decides that a key must be replaced.
 ///
-/// The device's clock can jump, so one reading of it must not turn a brief system failure into a replacement.
+/// The phone's clock can jump, so one reading of it must not turn a brief system failure into a replacement.
 struct KeyHealth: Sendable, Codable, Equatable {
     private struct FailureStreak: Sendable, Codable, Equatable {
         var count: Int

@@ -86,7 +86,7 @@ struct CachedToken: Sendable, Codable, Equatable {
     /// A backend may grant a token with no lifetime, for one use. Renewing that token again would not help.
     func isStale(at now: Date) -> Bool { lifetime.seconds > 0 && !isUsable(at: now) }
 
-    /// Estimates the issuer's time in Unix seconds, even if the device's clock is wrong.
+    /// Estimates the issuer's time in Unix seconds, even if the phone's clock is wrong.
     func issuerTime(at now: Date) -> Int64 {
         let time = serverTime.map { $0 + now.timeIntervalSince(lifetime.start) } ?? now.timeIntervalSince1970
         return Int64(time.clamped(to: 0...1e11))

@@ -46,7 +46,7 @@ struct KeychainMigration: Sendable {
         guard !app.isExtension else { return KeyRecord() }
 
         var owned = KeyRecord()
-        // A pending key that this install never sent to Apple costs nothing to make again.
+        // A pending key that this copy of the app never sent to Apple costs nothing to make again.
         if let pending = legacy.pending,
             try keys.dependencies.installState.load().hasCharged(keyHash: pending.key.keyHash)
         {
@@ -54,7 +54,7 @@ struct KeychainMigration: Sendable {
         }
         guard let key = legacy.enrolled else { return owned }
         do {
-            // Only the app that made a key can assert with it. This assertion never leaves the device.
+            // Only the app that made a key can assert with it. This assertion never leaves the phone.
             _ = try await keys.makeAttestKey(for: key).assertion(over: Data("Hallmark key ownership".utf8))
             owned.enrolled = key
             owned.enrolled?.health.recordSuccess(at: .assert)

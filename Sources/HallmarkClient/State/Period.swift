@@ -1,6 +1,6 @@
 import Foundation
 
-/// An interval on the device's clock, which can be saved.
+/// An interval on the phone's clock, which can be saved.
 struct Period: Sendable, Codable, Equatable {
     let start: Date
     let seconds: TimeInterval

@@ -28,7 +28,7 @@ struct Saved<Value: Codable & Equatable & Sendable>: Sendable {
     private static var format: Int { 1 }
 
     /// Throws if storage is unreadable. A value that does not decode is reported and then treated as missing,
-    /// because throwing would lock the install out permanently.
+    /// because throwing would lock the app out permanently.
     func load() throws -> Value { try read() ?? initial }
 
     /// Reads, changes and writes under one lock.

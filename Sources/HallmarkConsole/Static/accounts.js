@@ -10,7 +10,8 @@ import { fragment, remember } from "./links.js";
 import { loaded } from "./loaded.js";
 import { badge, button, card, empty, facts, form, pageHeading, remark, verbatim } from "./widgets.js";
 
-const sources = "“Vouched for” is your backend’s word. Any app can claim any account, even another user’s.";
+const sources =
+  "“Vouched for” means that your backend named the account. Any app can claim any account, even another user’s.";
 const hint = "Account, as your backend names it";
 const input = html("input", { type: "search", class: "grow", placeholder: hint, "aria-label": hint, ...verbatim });
 const nameField = textControl("Account", input, input);

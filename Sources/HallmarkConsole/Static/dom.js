@@ -1,4 +1,4 @@
-// Strings only ever become text nodes or attribute values, so nothing that a device sends can become markup.
+// Strings only ever become text nodes or attribute values, so nothing that a phone sends can become markup.
 
 /** @typedef {Node | string | false | null | undefined} Leaf */
 /** @typedef {Leaf | Leaf[]} Content */

@@ -52,7 +52,7 @@ const request = form(
 export const element = html(
   "div",
   "stack",
-  pageHeading("Inspector", "Paste evidence to see each step of its verification. Nothing is stored or spent."),
+  pageHeading("Inspector", "Paste evidence to see each step of its verification. Nothing is stored or marked as used."),
   html("div", "columns top", request, report),
 );
 

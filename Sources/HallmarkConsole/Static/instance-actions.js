@@ -5,9 +5,9 @@ import { html } from "./dom.js";
 import { notice } from "./widgets.js";
 
 export const revocationEffect =
-  "Every guard refuses a revoked key, even in observe mode. You can undo it. " +
-  "A phone gets a new key by reinstalling the app, so to stop a person, ban their account.";
-export const undoEffect = "A restored key can earn new tokens. Its earlier tokens and signed requests stay refused.";
+  "Every guard refuses a revoked instance, even in observe mode. You can undo it. " +
+  "Reinstalling the app makes a new instance, so to stop a person, ban their account.";
+export const undoEffect = "A restored instance can get new tokens. Its earlier tokens and signed requests stay refused.";
 
 /** @param {Instance} instance @param {string} action @param {string} reason @param {string} done */
 async function send({ instance_id: id, key_hash: name }, action, reason, done) {

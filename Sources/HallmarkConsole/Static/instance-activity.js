@@ -19,7 +19,7 @@ function rangesWithin(days) {
 /** @param {ActivityTotal} total */
 function seriesOf({ outcome }) {
   if (outcome === "granted") return "Tokens issued";
-  return outcome === "valid" ? "Admitted" : "Refused";
+  return outcome === "valid" ? "Accepted" : "Refused";
 }
 
 /** @param {ActivityTotal[]} totals */
@@ -52,7 +52,7 @@ function figures(hours, { period, columns: count, step }) {
     const name = `${day(date)}, ${clock(date)}${index === count - 1 ? " to now" : ""}`;
     return { tick: step > hour ? day(date) : clock(date), name };
   });
-  const colours = { Refused: "invalid", "Tokens issued": "missing", Admitted: "valid" };
+  const colours = { Refused: "invalid", "Tokens issued": "missing", Accepted: "valid" };
   const series = Object.entries(colours).map(([name, colour]) => {
     const counts = columns.map(() => 0);
     for (const total of totals.filter((one) => seriesOf(one) === name)) {

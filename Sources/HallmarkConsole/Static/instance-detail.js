@@ -22,7 +22,7 @@ const activityDays = 400;
 function verdict({ denial, findings }) {
   if (denial) return notice("bad", `This instance is refused, with ${denial.code}`, denial.detail, remedies[denial.code]);
   const flags = findings.map(({ name }) => name).join(", ");
-  return notice(flags ? "warn" : "good", `Policy lets this instance in${flags && `, flagged with ${flags}`}`);
+  return notice(flags ? "warn" : "good", `Policy accepts this instance${flags && `, flagged with ${flags}`}`);
 }
 
 /** @param {Instance} instance */
@@ -40,7 +40,7 @@ function latestRefusal({ last_refusal: refusal, granted_at: granted, denial }) {
     html("p", "", refusal.detail),
     remark(
       granted && granted > refusal.time
-        ? "It has earned a token since."
+        ? "It has got a token since."
         : refusal.code !== denial?.code && remedies[refusal.code],
     ),
   );
@@ -84,7 +84,7 @@ function accountCard({ instance, account }) {
 function useThisHour({ requests_this_hour: requests, networks_this_hour: networks = 0 }) {
   if (!requests) return undefined;
   const use = `${counted(requests, "request")} from ${counted(networks, "network")}`;
-  return `In its current hour, guards have admitted ${use}.`;
+  return `In its current hour, guards have accepted ${use}.`;
 }
 
 /** @param {Subject} subject @param {() => unknown} reload */

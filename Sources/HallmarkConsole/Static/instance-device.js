@@ -31,7 +31,7 @@ export function deviceCard(instance) {
     ["Revoked", moment(instance.revoked_at)],
     ["Deleted", moment(instance.deleted_at)],
   ]);
-  return card("Device", "Model and versions are the app’s own word", rows);
+  return card("Phone", "The app reports the model and versions itself", rows);
 }
 
 /** @param {AndroidFacts} android */

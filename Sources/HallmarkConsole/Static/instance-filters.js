@@ -41,7 +41,7 @@ export function instanceFilters(search) {
   const submit = () => search(fields.read());
   others.enrolled_after.element.classList.add("new-row");
   const elements = Object.values(others).map(({ element }) => element);
-  const help = remark("An address stands for its /24 or /48. Models and versions match the app’s word too.");
+  const help = remark("An address stands for its /24 or /48. Models and versions also match what the app reports.");
   const clear = button("Clear filters", () => search({}), "quiet");
   const buttons = html("div", "row", html("button", "", "Apply filters"), clear);
   const more = folded("Filters", html("div", "card stack", html("div", "filters", elements), help, buttons));

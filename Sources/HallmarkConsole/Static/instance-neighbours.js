@@ -21,7 +21,7 @@ function networkRow({ network, requests, refused, other_instances: others, first
 /** @param {Activity} activity */
 export function networksCard({ days, networks }) {
   if (!networks.length) {
-    const advice = "A network is recorded when your proxy or backend passes on the sender’s address.";
+    const advice = "A network is recorded when your proxy or backend passes on the client’s address.";
     return card("Networks", "", empty("None on record", days > 0 && advice));
   }
   const columns = {

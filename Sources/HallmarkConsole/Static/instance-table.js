@@ -49,7 +49,7 @@ export function instanceTable(instances) {
     Status: "",
     Account: "",
     Platform: "optional wide",
-    Device: "optional",
+    Phone: "optional",
     "App version": "optional wide",
     "Last seen": "optional",
   };

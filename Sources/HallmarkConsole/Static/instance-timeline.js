@@ -15,7 +15,7 @@ const eventNames = new Map([
   ["vouch for account", "A backend vouched for its account"],
   ["revoke instance", "Revoked"],
   ["unrevoke instance", "Restored"],
-  ["untie instance", "Untied from its account"],
+  ["untie instance", "Unlinked from its account"],
   ["delete instance", "Deleted"],
 ]);
 

@@ -21,7 +21,7 @@ const fields = instanceFilters((filters) => {
 export const element = html(
   "div",
   "stack",
-  pageHeading("Instances", "Each is one install’s attested key. Find one to see what it did, or why it is refused."),
+  pageHeading("Instances", "Each is one installed copy of your app. Find one to see what it did, or why it is refused."),
   fields.element,
   results,
 );
@@ -72,7 +72,7 @@ function matches(filters, advice) {
   /** @type {import("./instance-search.js").Search} */
   const query = { path: "instances", filters };
   if (!Object.keys(filters).length) {
-    const none = empty("No instances yet", "An install appears here once it has enrolled.");
+    const none = empty("No instances yet", "An instance appears here once it has enrolled.");
     return instanceList("All instances", query, none);
   }
   /** @param {import("./instance-bulk.js").BulkChange} change @returns {import("./instance-list.js").Tool} */

@@ -27,7 +27,7 @@ export const servesAndroid = ({ apps }) => apps.some((id) => id.startsWith("andr
 /** @param {Overview} overview @param {Column[]} columns */
 export function enrolmentsCard({ enrolments: { counts, apple, android, advised_per_second: advised }, step }, columns) {
   const title = "Enrolments";
-  if (!sum(counts)) return card(title, "", empty("No new keys", "Each install enrols once, at its first launch."));
+  if (!sum(counts)) return card(title, "", empty("No new instances", "An app enrols once, at its first launch."));
   const peak = Math.max(...apple);
   const allowance = advised * step;
   // The line is left out if it is far above the columns, because its scale would make them too short to read.
@@ -37,9 +37,9 @@ export function enrolmentsCard({ enrolments: { counts, apple, android, advised_p
     { name: "Apple", colour: "valid", counts: apple },
     { name: "Android", colour: "android", counts: android },
   ].filter((one) => sum(one.counts));
-  const series = sum(android) ? byPlatform : [{ name: "New keys", colour: "valid", counts }];
+  const series = sum(android) ? byPlatform : [{ name: "New instances", colour: "valid", counts }];
   const chart = new ColumnChart({ title: "Enrolments over time", columns, series, limit });
-  if (!peak) return card(title, "", headline(grouped(sum(counts)), "new keys on Android"), chart);
+  if (!peak) return card(title, "", headline(grouped(sum(counts)), "new instances on Android"), chart);
   const period = periodName(step);
   return card(
     title,
@@ -52,9 +52,9 @@ export function enrolmentsCard({ enrolments: { counts, apple, android, advised_p
 
 /** @param {Overview} overview @param {Column[]} columns */
 export function unsupportedCard({ devices: { supported, unsupported } }, columns) {
-  const title = "Unsupported devices";
+  const title = "Unsupported phones";
   const reports = sum([...supported, ...unsupported]);
-  if (!reports) return card(title, "", empty("No reports", "The SDK reports whether each device can attest."));
+  if (!reports) return card(title, "", empty("No reports", "The SDK reports whether each phone can attest."));
   const series = [
     { name: "Unsupported", colour: "missing", counts: unsupported },
     { name: "Supported", colour: "valid", counts: supported },
@@ -62,7 +62,7 @@ export function unsupportedCard({ devices: { supported, unsupported } }, columns
   return card(
     title,
     "",
-    headline(share(sum(unsupported), reports), `of ${counted(reports, "report")} came from devices that cannot attest`),
+    headline(share(sum(unsupported), reports), `of ${counted(reports, "report")} came from phones that cannot attest`),
     meter(sum(unsupported) / reports, "missing"),
     new ColumnChart({ title: "Reports over time", columns, series }),
   );
@@ -75,13 +75,13 @@ export function riskCard({ risk: { threshold, sampled, spread } }) {
     return card(
       "Risk metrics",
       "",
-      empty("No risk metrics", "Give the service an Apple key, and it asks Apple how many keys each device has made."),
+      empty("No risk metrics", "Give the service an Apple key, and it asks Apple how many keys each phone has made."),
     );
   }
   const floors = [0, 2, 3, 6, 11, 21, 51];
   const columns = floors.map((floor, index) => {
     const tick = rangeName(floor, floors[index + 1] - 1);
-    return { tick, name: `${tick} keys on the device` };
+    return { tick, name: `${tick} keys on the phone` };
   });
   const within = floors.map(() => 0);
   const over = floors.map(() => 0);
@@ -97,7 +97,7 @@ export function riskCard({ risk: { threshold, sampled, spread } }) {
     sampled < 1 ? `Apple only. Now, in a ${share(sampled, 1)} sample` : "Apple only. Now",
     headline(share(sum(over), measured), `of ${counted(measured, "measured instance")} are over the threshold`),
     meter(sum(over) / measured, "invalid"),
-    new ColumnChart({ title: "Instances by keys on their device", columns, series, tickEvery: 1 }),
+    new ColumnChart({ title: "Instances by keys on their phone", columns, series, tickEvery: 1 }),
   );
 }
 
@@ -132,5 +132,5 @@ export function failuresCard({ devices }) {
   const content = devices.by_stage.length
     ? html("div", "columns narrow", tables)
     : empty("No reports", "The SDK reports each stage of attesting, and whether it failed.");
-  return card("Failures on devices", "As devices report them", content);
+  return card("Failures on phones", "As phones report them", content);
 }

@@ -11,11 +11,11 @@ import { badge, card, empty, folded, part, remark, table } from "./widgets.js";
 
 /** @type {Record<string, [string, string] | undefined>} */
 const noEvidenceReasons = {
-  unsupported: ["Devices that cannot attest", "They say that they have no App Attest or key attestation"],
-  rollout: ["Devices outside your rollout", "Raise rollout_percent before you enforce"],
+  unsupported: ["Phones that cannot attest", "They say that they have no App Attest or key attestation"],
+  rollout: ["Phones outside your rollout", "Raise rollout_percent before you enforce"],
   disabled: ["Apps whose SDK is turned off", "Turn it on before you enforce"],
-  denied: ["Devices that were refused a token", "By policy or a ban. See the refusals by code"],
-  failed: ["Devices that failed to attest", "See the failures on devices, below"],
+  denied: ["Phones that were refused a token", "By policy or a ban. See the refusals by code"],
+  failed: ["Phones that failed to attest", "See the failures on phones, below"],
 };
 /** @type {[string, string]} */
 const otherReason = ["Apps that gave another reason", "They sent no evidence"];
@@ -32,17 +32,17 @@ const total = (rows) => sum(rows.map(({ count }) => count));
 /** @type {Record<string, [string, string]>} */
 const senderGroups = {
   noReason: ["Old app versions, or scripts", "No evidence at this level, and no reason"],
-  recoverable: ["Senders of stale or forged evidence", "The SDK recovers. A script cannot"],
-  outdated: ["Devices that must update", "Older than policy allows"],
-  denied: ["Devices that policy denies", "No update would help"],
-  banned: ["Banned keys", "Refused in either mode, if they send evidence"],
-  unavailable: ["Requests that the service turned away", "It was busy or failing, or a quota had run out"],
-  tooNew: ["Installs that are too new", "Younger than the guard’s minimum_install_age"],
-  stopped: ["Senders whose evidence cannot pass", "Trying again will not help"],
+  recoverable: ["Clients with stale or forged evidence", "The SDK recovers. A script cannot"],
+  outdated: ["Phones that must update", "Older than policy allows"],
+  denied: ["Phones that policy denies", "No update would help"],
+  banned: ["Revoked instances", "Refused in either mode, if they send evidence"],
+  unavailable: ["Requests that the service could not take", "It was busy or failing, or a quota had run out"],
+  tooNew: ["Instances that are too new", "Younger than the guard’s minimum_install_age"],
+  stopped: ["Clients whose evidence cannot pass", "Trying again will not help"],
 };
 
 /**
- * Returns the group of senders that a refusal is counted under.
+ * Returns the group of clients that a refusal is counted under.
  * @param {Refusal} refusal
  */
 function groupOf({ code, action }) {

@@ -12,8 +12,8 @@ export const stepButton = (name, rule) =>
 
 /** @param {Rule} rule */
 function stepName({ enforce_percent: percent, enforce_only: codes }) {
-  if (percent < 100) return `Enforce for ${percent}% of senders`;
-  return codes ? "Enforce for all senders" : "Enforce everything";
+  if (percent < 100) return `Enforce for ${percent}% of clients`;
+  return codes ? "Enforce for all clients" : "Enforce everything";
 }
 
 /**

@@ -22,8 +22,8 @@ const platforms = [
 const leftOut = "Requests with no readable evidence are left out, because their platform is not known.";
 /** @type {Record<string, string>} */
 const platformNotes = {
-  apple: `Only Apple’s devices. ${leftOut}`,
-  android: `Only Android’s devices. ${leftOut}`,
+  apple: `Only Apple phones. ${leftOut}`,
+  android: `Only Android phones. ${leftOut}`,
   unknown: "Only requests with no readable evidence. They may come from either platform, or from a script.",
 };
 let range = ranges[0];

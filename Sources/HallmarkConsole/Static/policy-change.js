@@ -8,7 +8,7 @@ import { field, folded, listing } from "./widgets.js";
 export const previewOf = (source) => call("POST", "policy/preview", { body: source });
 
 /**
- * Previews a change and asks the admin to confirm it. Only a preview detects that most devices would be denied.
+ * Previews a change and asks the admin to confirm it. Only a preview detects that most instances would be denied.
  * @param {string} source @param {string} title @param {string} verb @param {Node} extra
  * @returns {Promise<{force: boolean, inForce: number} | undefined>} Undefined if the admin cancels.
  */

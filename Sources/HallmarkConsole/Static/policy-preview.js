@@ -8,8 +8,8 @@ function effect(preview) {
   const { devices, newly_denied: denied, told_to_update: updatable, sampled } = preview;
   const period = `in the last ${counted(preview.active_days, "day")}`;
   if (!devices)
-    return notice("info", "The policy is valid", `No device has been seen ${period}, so there is nothing to count.`);
-  const fleet = `${counted(devices, "device")} seen ${period}`;
+    return notice("info", "The policy is valid", `No instance has been seen ${period}, so there is nothing to count.`);
+  const fleet = `${counted(devices, "instance")} seen ${period}`;
   const scaled = (/** @type {number} */ count) => grouped(Math.round(count / sampled));
   const platforms = preview.by_platform.map(
     (one) => `${platformName(one.platform)} ${grouped(one.newly_denied)} of ${grouped(one.devices)}`,
@@ -22,7 +22,7 @@ function effect(preview) {
     denied > 0 && platforms.length > 1 && `By platform: ${platforms.join(", ")}.`,
     updatable > 0 && `${grouped(updatable)} would be told to update, which an old model may be unable to do.`,
     denied > updatable && `No update would help ${grouped(denied - updatable)} of them.`,
-    preview.newly_allowed > 0 && `It would let back in ${counted(preview.newly_allowed, "device")}.`,
+    preview.newly_allowed > 0 && `It would accept ${counted(preview.newly_allowed, "instance")} again.`,
     preview.denied_after_grace > 0 &&
       `When its grace dates pass, it would deny ${grouped(preview.denied_after_grace)} more.`,
     sampled < 1 &&
@@ -63,7 +63,7 @@ function guardChanges({ mode_changes: modes, degree_changes: degrees = {} }) {
   const byMode = Object.entries(modes).filter(([name]) => !Object.keys(degrees).includes(name));
   const byDegree = Object.entries(degrees).map(([name, rule]) => {
     const codes = rule.enforce_only?.join(", ") ?? "every refusal";
-    const title = `The guard ${name} would enforce ${codes} for ${rule.enforce_percent}% of senders`;
+    const title = `The guard ${name} would enforce ${codes} for ${rule.enforce_percent}% of clients`;
     return modes[name] === "enforce" ? notice("warn", title, uncounted) : notice("info", title);
   });
   return [...byMode.sort().map(modeChange), ...byDegree];
@@ -74,7 +74,7 @@ function guardChanges({ mode_changes: modes, degree_changes: degrees = {} }) {
  * @param {Preview} preview
  */
 export function lockOut({ lock_out: reason, denies_most: deniesMost }) {
-  return reason ?? (deniesMost ? "It would deny over half of the devices of at least one platform." : undefined);
+  return reason ?? (deniesMost ? "It would deny over half of the instances of at least one platform." : undefined);
 }
 
 /**
@@ -87,9 +87,9 @@ export function previewSummary(preview) {
     effect(preview),
     limitsEffect(preview),
     ...preview.idle_patterns.map((pattern) =>
-      remark(`No device has a model that matches “${pattern}”. Check its spelling.`),
+      remark(`No instance has a model that matches “${pattern}”. Check its spelling.`),
     ),
-    lockOut(preview) && notice("bad", "Applying it takes force", lockOut(preview)),
+    lockOut(preview) && notice("bad", "You must force this policy to apply it", lockOut(preview)),
   ];
 }
 
@@ -132,7 +132,7 @@ function breakdown(title, groups, showsOrigin) {
 }
 
 /**
- * Shows how many devices the policy would lock out, then why, and then which ones.
+ * Shows how many instances the policy would lock out, then why, and then which ones.
  * @param {Preview} preview
  */
 export function previewReport(preview) {
@@ -141,7 +141,9 @@ export function previewReport(preview) {
   const hasAndroid = preview.by_platform.some(({ platform }) => platform === "android");
   return [
     ...previewSummary(preview),
-    ...preview.by_platform.map((one) => totals(hasAndroid ? `${platformName(one.platform)} devices` : "Devices", one)),
+    ...preview.by_platform.map((one) =>
+      totals(hasAndroid ? `${platformName(one.platform)} instances` : "Instances", one),
+    ),
     breakdown("Finding", preview.by_finding, hasAndroid),
     breakdown("Model", preview.by_model, hasAndroid),
     breakdown("OS", preview.by_os, hasAndroid),
@@ -153,7 +155,7 @@ export function previewReport(preview) {
     ),
     preview.unreported > 0 &&
       remark(
-        `Rules about models and versions pass by ${counted(preview.unreported, "key")} that only a backend’s own protocol uses.`,
+        `Rules about models and versions do not apply to ${counted(preview.unreported, "instance")} that only a backend’s own protocol uses.`,
       ),
   ];
 }

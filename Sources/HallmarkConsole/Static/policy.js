@@ -34,13 +34,13 @@ const applyButton = button("Apply…", applyDraft);
 const readOnly = html("span", "muted small", "Only an admin can apply a policy.");
 const tools = html("div", "row", button("Preview", preview, "primary"), applyButton, readOnly, discard);
 const documentCard = card("Document", state, draft.element, tools, folded("An example", listing(example)));
-const effectCard = card("Effect on today’s devices", "", effect);
+const effectCard = card("Effect on today’s instances", "", effect);
 const workspace = html("div", { class: "workspace", hidden: true }, documentCard, effectCard, versions.element);
 
 export const element = html(
   "div",
   "stack",
-  pageHeading("Policy", "Which devices to trust, and which guards only observe."),
+  pageHeading("Policy", "Which phones to trust, and which guards only observe."),
   message,
   workspace,
 );

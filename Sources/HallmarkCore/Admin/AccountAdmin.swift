@@ -142,7 +142,9 @@ package struct AccountAdmin: Sendable {
         }
         if let name = request.account { return name }
         let instance = try await instances.instance(named: request.instance ?? "")
-        guard let name = instance.account else { throw Problem(.malformed, "That instance is tied to no account.") }
+        guard let name = instance.account else {
+            throw Problem(.malformed, "That instance is not linked to an account.")
+        }
         guard instance.accountSource == .backend else {
             throw Problem(
                 .malformed,

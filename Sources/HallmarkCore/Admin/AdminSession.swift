@@ -33,7 +33,7 @@ package struct AdminSession: Sendable {
         self.clock = clock
     }
 
-    /// Invalidates every challenge and proof so far, because a restored database may not know that they were spent.
+    /// Invalidates every challenge and proof so far, because a restored database may not know that they were used.
     package func declareRestored() async throws {
         let generation = max(Int(clock().unixSeconds), config.lastKnown.keyring.generation + 1)
         try await apply(.startGeneration(generation), as: "restore database", to: "generation \(generation)")

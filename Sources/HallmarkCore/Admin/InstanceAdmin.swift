@@ -29,7 +29,7 @@ package struct BulkResult: Sendable, Codable {
     package init(changed: [String]) { self.changed = changed }
 }
 
-/// Finds, revokes, deletes and unties instances. A `name` is an instance ID or a key hash.
+/// Finds, revokes, deletes and unlinks instances. A `name` is an instance ID or a key hash.
 package struct InstanceAdmin: Sendable {
     private let session: AdminSession
     private let reader: any InstanceReader
@@ -58,7 +58,7 @@ package struct InstanceAdmin: Sendable {
         }
         throw Problem(
             .notFound,
-            "No such instance is enrolled. If its registration was refused, the service's log says why: "
+            "No such instance is enrolled. If its enrolment was refused, the service's log says why: "
                 + "look for the key_hash \(prefix.prefix(8).hex).")
     }
 
@@ -78,7 +78,8 @@ package struct InstanceAdmin: Sendable {
         let found = try await instance(named: name)
         guard found.deletedAt == nil else {
             throw Problem(
-                .malformed, "That instance has been deleted, so it cannot be restored. A reinstall makes a new key.")
+                .malformed,
+                "That instance has been deleted, so it cannot be restored. A reinstall makes a new instance.")
         }
         guard try await unrevoke(BulkRequest(instanceIDs: [found.id], reason: reason)).banned.isEmpty else {
             throw Problem(.malformed, "The account of \(found.keyHash) is banned. Lift that ban first.")

@@ -4,7 +4,7 @@ package import HallmarkWire
 /// The filters of a search. An instance must match all that are set.
 package struct InstanceSearch: Sendable {
     package var account: String?
-    /// A network that the instance has been admitted from, in the stored activity.
+    /// A network from which a request of the instance was accepted, in the stored activity.
     package var network: Network?
     package var status: InstanceSummary.Status?
     package var finding: String?

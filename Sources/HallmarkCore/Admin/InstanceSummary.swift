@@ -33,7 +33,7 @@ package struct InstanceSummary: Sendable, Codable {
     package var accountSource: AccountSource?
     package var vouchedAt: Date?
     package var isRevokedByBan: Bool?
-    /// What guards have admitted in the instance's current hour.
+    /// What guards have accepted in the instance's current hour.
     package var requestsThisHour: Int?
     package var networksThisHour: Int?
     package var hasAuthKey: Bool?

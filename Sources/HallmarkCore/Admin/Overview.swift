@@ -57,7 +57,7 @@ package struct Overview: Sendable, Encodable {
         let counts: [Int]
         let apple: [Int]
         let android: [Int]
-        /// Apple asks that all of an app's installs together attest less often than this.
+        /// Apple asks that all of an app's instances together attest less often than this.
         let advisedPerSecond = 100
 
         private enum CodingKeys: String, CodingKey {

@@ -20,7 +20,7 @@ package struct OverviewReader: Sendable {
         self.clock = clock
     }
 
-    /// With a `platform`, every figure counts only that platform's requests and devices.
+    /// With a `platform`, every figure counts only that platform's requests and phones.
     package func overview(
         of range: StatisticsRange, on platform: StatisticsPlatform? = nil, sampleSize: Int = riskSampleSize
     ) async throws -> Overview {

@@ -64,7 +64,7 @@ struct PolicyComparison {
             of: instance, PreviewGroups.Effect(platform: platform, outcome: outcome, isNewlyDenied: isNewlyDenied))
     }
 
-    /// Counts the device under the facts that policy judges it by.
+    /// Counts the instance under the facts that policy judges it by.
     private mutating func countFacts(of instance: Instance, _ effect: PreviewGroups.Effect) {
         guard let device = instance.lastReport?.device else {
             preview.unreported += 1

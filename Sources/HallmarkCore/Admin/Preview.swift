@@ -1,7 +1,7 @@
 import Foundation
 package import HallmarkWire
 
-/// What a policy would do to today's devices, compared with the policy in force.
+/// What a policy would do to today's instances, compared with the policy in force.
 package struct Preview: Sendable, Codable {
     package struct Counts: Sendable, Codable, Equatable {
         package var allowed = 0
@@ -11,7 +11,7 @@ package struct Preview: Sendable, Codable {
         private enum CodingKeys: String, CodingKey { case allowed, flagged, denied }
     }
 
-    /// The devices of one platform that share a finding, a model or a version.
+    /// The instances of one platform that share a finding, a model or a version.
     package struct Group: Sendable, Codable, Equatable {
         package let name: String
         /// For a finding, the policy rule behind it.
@@ -23,7 +23,7 @@ package struct Preview: Sendable, Codable {
         package var devices = 0
         package var flagged = 0
         package var denied = 0
-        /// The denied devices that are allowed today.
+        /// The denied instances that are allowed today.
         package var newlyDenied = 0
 
         private enum CodingKeys: String, CodingKey {
@@ -48,36 +48,37 @@ package struct Preview: Sendable, Codable {
 
     package let policyVersion: Int
     package let activeDays: Int
-    /// How many devices were evaluated. Those that an admin or Google revoked are left out, as no policy affects them.
+    /// How many instances were evaluated. Those that an admin or Google revoked are left out, as no policy affects
+    /// them.
     package var devices = 0
     /// The share of all instances that was read. Under 1, every count is of a random sample.
     package var sampled = 1.0
-    /// The devices that use only a backend's own protocol. Rules about models and versions do not apply to them.
+    /// The instances that use only a backend's own protocol. Rules about models and versions do not apply to them.
     package var unreported = 0
     package var current = Counts()
     package var proposed = Counts()
     package var newlyDenied = 0
-    /// The newly denied devices that are told to update. An old model may have no such update.
+    /// The newly denied instances that are told to update. An old model may have no such update.
     package var toldToUpdate = 0
     package var newlyAllowed = 0
-    /// The devices that are allowed now, but denied once every grace date has passed.
+    /// The instances that are allowed now, but denied once every grace date has passed.
     package var deniedAfterGrace = 0
     /// Key hashes of a few of the newly denied.
     package var examples: [String] = []
-    /// Only the platforms that have devices. The previous release sends neither this nor `byPatchLevel`.
+    /// Only the platforms that have instances. The previous release sends neither this nor `byPatchLevel`.
     package var byPlatform: [PlatformTotals]?
     package var byFinding: [Group] = []
     package var byModel: [Group] = []
     package var byOS: [Group] = []
     package var byPatchLevel: [Group]?
     package var byAppVersion: [Group] = []
-    /// Some of the new model patterns that match no device. They may be misspelt.
+    /// Some of the new model patterns that match no instance. They may be misspelt.
     package var idlePatterns: [String] = []
     /// `enforce` for each guard that would enforce more than it does, and `observe` for each that would stop enforcing.
     package var modeChanges: [String: String] = [:]
     /// The new rule of each guard that would enforce by another percentage or other codes. Nil if there is none.
     package var degreeChanges: [String: Enforcement.Rule]?
-    /// Whether it newly denies over half of the devices, or of one platform's, and at least 20. The command and the
+    /// Whether it newly denies over half of the instances, or of one platform's, and at least 20. The command and the
     /// console then ask for force.
     package var deniesMost = false
     /// The previous release sends none.

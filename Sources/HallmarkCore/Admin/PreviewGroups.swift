@@ -1,8 +1,8 @@
 import HallmarkWire
 
-/// Counts a preview's devices by one of their facts, or by their findings.
+/// Counts a preview's instances by one of their facts, or by their findings.
 struct PreviewGroups {
-    /// What a policy would do to one device.
+    /// What a policy would do to one instance.
     struct Effect {
         let platform: Platform
         let outcome: PolicyOutcome
@@ -16,14 +16,14 @@ struct PreviewGroups {
         var isCertified: Bool?
     }
 
-    /// Devices name their own models and versions, so without a limit each device could make a group.
+    /// Instances name their own models and versions, so without a limit each instance could make a group.
     private static let limit = 2000
 
     private var groups: [Key: Preview.Group] = [:]
 
     var names: [String] { groups.values.map(\.name) }
 
-    /// The groups with the most newly denied devices come first.
+    /// The groups with the most newly denied instances come first.
     var affected: [Preview.Group] {
         func label(_ group: Preview.Group) -> [String] {
             [group.name, group.rule ?? "", group.platform?.rawValue ?? "", group.isCertified == true ? "" : "reported"]

@@ -7,7 +7,7 @@ struct StatisticsTable {
     let range: StatisticsRange
     let now: Date
 
-    /// Devices choose the names in some lists, so those lists are cut to this length.
+    /// Phones choose the names in some lists, so those lists are cut to this length.
     private static let listLimit = 50
 
     func series(where isWanted: (Statistic) -> Bool) -> [Int] {

@@ -2,7 +2,7 @@ package import Foundation
 package import HallmarkVerifier
 import HallmarkWire
 
-/// What an authorized request asks the store to record. An `account` ties the instance to it, or must match.
+/// What an authorized request asks the store to record. An `account` links the instance to it, or must match.
 package indirect enum Admission: Sendable {
     /// A new key that also gets a token.
     case register(Attestation, Renewal, account: String?)
@@ -12,11 +12,11 @@ package indirect enum Admission: Sendable {
     /// A request that only the auth key has signed.
     case authKey(Challenge)
     case assertion(ReplayCheck, account: String?)
-    /// With no account and no limits, this spends the proof and leaves the instance's row alone.
+    /// With no account and no limits, this marks the proof as used and leaves the instance's row alone.
     case proof(VerifiedProof, account: String?)
 }
 
-/// An assertion over a fresh challenge and a description of the device.
+/// An assertion over a fresh challenge and a description of the phone.
 package struct Renewal: Sendable {
     package let challenge: Challenge
     package let counter: UInt32?
@@ -31,7 +31,7 @@ package struct Renewal: Sendable {
     }
 }
 
-/// How the store recognises a second use of an assertion that spends no challenge.
+/// How the store recognises a second use of an assertion that uses up no challenge.
 package enum ReplayCheck: Sendable {
     case counter(UInt32)
     /// For a platform with no counter. The digest is of the signed text, because anyone can alter an ECDSA signature.
@@ -75,12 +75,12 @@ extension Admission {
         if case .assertion(.counter(let counter), _) = self { counter } else { renewal?.counter }
     }
 
-    /// The challenge to spend. No admission has both a challenge and a digest.
+    /// The challenge to mark as used. No admission has both a challenge and a digest.
     package var challenge: Challenge? {
         if case .authKey(let challenge) = self { challenge } else { renewal?.challenge }
     }
 
-    /// The digest to spend.
+    /// The digest to mark as used.
     package var digest: (bytes: Data, keptUntil: Date)? {
         switch self {
         case .assertion(.digest(let bytes, let time), _): (bytes, time)
@@ -89,7 +89,7 @@ extension Admission {
         }
     }
 
-    /// The answer if the challenge or the digest has been spent before.
+    /// The answer if the challenge or the digest has been used before.
     var replayRefusal: Problem {
         switch self {
         case .proof:
@@ -97,7 +97,7 @@ extension Admission {
         case .assertion:
             Problem(.replayed, "This assertion has been used. Sign again.")
         case .register, .enrol, .renew, .authKey:
-            Problem(.challengeUsed, "This instance has spent that challenge. Get a new one, and sign again.")
+            Problem(.challengeUsed, "This instance has already used that challenge. Get a new one, and sign again.")
         }
     }
 }

@@ -3,7 +3,7 @@ import HallmarkCrypto
 import HallmarkVerifier
 import HallmarkWire
 
-/// The order of checks for every request that comes from an install.
+/// The order of checks for every request that comes from an instance.
 ///
 /// Each step needs the value that the step before it returns, and only this file can make an ``ActiveSender`` or an
 /// ``Admitted``. Issuing a token or a verdict needs an `Admitted`, so every route runs every step.
@@ -62,7 +62,8 @@ package final class AdmissionPipeline: Sendable {
         let admission = try request.authorize(active, context)
         // 6. The instance's rate limit; then one transaction, which refuses a replay.
         let committed = try await commit(admission, for: active, context)
-        // 7. Policy. It comes last, so that a denied request is spent and cannot be replayed under a milder policy.
+        // 7. Policy. It comes last, so that a denied request counts as used and cannot be replayed under a milder
+        // policy.
         let flags = try committed.requireAllowed()
         return Admitted(
             request: request, sender: sender, admission: admission, committed: committed, flags: flags, at: context.now)
@@ -153,10 +154,10 @@ package final class AdmissionPipeline: Sendable {
 enum RouteFault: Error {
     /// The request authenticated someone other than its subject.
     case wrongSender
-    /// The request was signed, but spends nothing, so it could be replayed.
+    /// The request was signed, but nothing is marked as used, so it could be replayed.
     case nothingSpent
     case notEnrolled
-    /// Only a request that spends a challenge may get a token.
+    /// Only a request that uses up a challenge may get a token.
     case noChallengeSpent
 }
 

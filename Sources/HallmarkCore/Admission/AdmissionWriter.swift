@@ -17,7 +17,7 @@ struct AdmissionWriter: Sendable {
         rates = RateLimiter(perSecond: requestsPerInstance)
     }
 
-    /// Returns the instance's new row and what policy says of it, or nil if the admission only spends a proof.
+    /// Returns the instance's new row and what policy says of it, or nil if the admission only marks a proof as used.
     func write(_ admission: Admission, for id: InstanceID, _ context: RequestContext) async throws -> (
         Instance, PolicyResult
     )? {
@@ -32,7 +32,7 @@ struct AdmissionWriter: Sendable {
         return written
     }
 
-    /// Undoing the revocation spends every counter up to the highest.
+    /// Undoing the revocation marks every counter up to the highest as used.
     func spend(counter: UInt32, ofRevoked instance: Instance) async throws {
         guard counter > instance.counters.highest else { return }
         try requireWithinRate(instance.id)

@@ -46,7 +46,7 @@ package struct Challenges: Sendable {
         return ChallengeReply(challenge: text, expiresIn: Int(Challenge.lifetime))
     }
 
-    /// Checks an assertion's challenge, which must be recent to show that the sender holds the key now.
+    /// Checks an assertion's challenge, which must be recent to show that the client holds the key now.
     package func fresh(_ text: String, in field: String, at now: Date) throws -> Challenge {
         guard let challenge = try recognise(text, at: now) else {
             throw Problem(.challengeInvalid, "\(field): \(Self.notOurs) Get a new one from \(Route.challenge).")

@@ -21,8 +21,8 @@ package protocol InstanceRequest {
     /// code is in the processor's cache. That pays only for a request that has signatures to verify.
     static var yieldsBetweenSteps: Bool { get }
 
-    /// Whether the service can tell when the request was signed. If not, a revoked instance's counter is spent although
-    /// the request is refused, so that undoing the revocation does not revive it.
+    /// Whether the service can tell when the request was signed. If not, a revoked instance's counter is used up
+    /// although the request is refused, so that undoing the revocation does not revive it.
     static var isDated: Bool { get }
 
     /// Step 3: checks that the request comes from its subject. `stored` is nil only if ``subject`` allows that.

@@ -20,7 +20,7 @@ package final class Sender<Credential> {
         self.credential = credential
     }
 
-    /// A token or an attestation may be sent many times. Any other signature must be admitted only once.
+    /// A token or an attestation may be sent many times. Any other signature must be accepted only once.
     var isCredentialReusable: Bool { Credential.self == VerifiedToken.self || Credential.self == Attestation.self }
 
     /// Nil for a new key, and for a token that has no instance.

@@ -2,7 +2,7 @@ package import Foundation
 import HallmarkCrypto
 package import HallmarkWire
 
-/// A request's body: bare JSON, or JSON inside a JWS by the instance's auth key.
+/// A request's body: plain JSON, or JSON inside a JWS by the instance's auth key.
 package enum Body: Sendable {
     case bare(Data)
     case signed(Data)

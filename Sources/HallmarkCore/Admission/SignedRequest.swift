@@ -10,7 +10,7 @@ struct SignedRequest: Sendable {
     let assertion: any ParsedAssertion
     let hash: ClientDataHash
 
-    /// An Android phone sends a bare ES256 signature. Apple's assertions are always longer.
+    /// An Android phone sends a plain ES256 signature. Apple's assertions are always longer.
     private static let androidSignatureSize = 64
 
     init(parsing header: String, apps: AppRegistry) throws {
@@ -39,8 +39,8 @@ struct SignedRequest: Sendable {
         assertion = try apps.provider(for: platform).parseAssertion(signature)
     }
 
-    /// What is spent on a platform with no counter. It covers the instance's ID, so that one install cannot spend
-    /// another's, and never the signature, which anyone can alter.
+    /// What is marked as used on a platform with no counter. It covers the instance's ID, so that one instance cannot
+    /// use up another's, and never the signature, which anyone can alter.
     var digest: Data {
         guard let jti = text.jti else { return hash.bytes }
         return sha256(Data("assertion".utf8) + instanceID.bytes + Data(utf8Of: jti))

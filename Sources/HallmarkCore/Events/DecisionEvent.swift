@@ -67,7 +67,7 @@ extension DecisionEvent {
         let rule: Enforcement.Rule
         /// The guard's mode, or `observe` if `enforce_percent` or `enforce_only` lets the refusal through.
         package private(set) var mode: Guard.Mode
-        /// The bucket of a refused sender. A valid request has none, so that it costs no hash.
+        /// The bucket of a refused client. A valid request has none, so that it costs no hash.
         private(set) var bucket: Int?
 
         init(name: String, rule: Enforcement.Rule) {
@@ -98,7 +98,8 @@ extension DecisionEvent {
 package struct RequestSource: Sendable {
     package var id: String?
     package var address: String?
-    /// The bytes of the address by which `enforce_percent` picks a sender that is not authenticated. They also give its network.
+    /// The bytes of the address by which `enforce_percent` picks a client that is not authenticated. They also give its
+    /// network.
     package var subscriber: ArraySlice<UInt8>?
     /// The method and the path of the request that a guard is asked about.
     package var method: String?

@@ -14,7 +14,7 @@ extension Enforcement.Rule {
         return codes == nil ? nil : .full
     }
 
-    /// The percentage of the first step that picks a sender in this bucket.
+    /// The percentage of the first step that picks a client in this bucket.
     static func firstStep(picking bucket: Int?) -> Int {
         guard let bucket else { return 100 }
         return steps.first { bucket < $0 } ?? 100

@@ -21,7 +21,7 @@ extension Enforcement {
     /// Which of a guard's refusals are enforced.
     package struct Rule: Sendable, Equatable, Codable {
         package let mode: Guard.Mode
-        /// The share of senders whose refusals are enforced.
+        /// The share of clients whose refusals are enforced.
         package let percent: Int
         /// Nil for every code.
         package let codes: [ErrorCode]?
@@ -45,7 +45,7 @@ extension Enforcement {
 
         var isPartial: Bool { mode == .enforce && self != .full }
 
-        /// `bucket` is nil if the sender has neither an instance nor an address.
+        /// `bucket` is nil if the client has neither an instance nor an address.
         package func enforces(_ code: ErrorCode, inBucket bucket: Int?) -> Bool {
             if code.isBan { return true }
             guard mode == .enforce else { return false }
@@ -54,7 +54,7 @@ extension Enforcement {
             return bucket < percent
         }
 
-        /// Whether it enforces this code for any sender.
+        /// Whether it enforces this code for any client.
         func mayEnforce(_ code: ErrorCode) -> Bool { enforces(code, inBucket: 0) }
 
         /// Whether it enforces any refusal that `other` lets through.

@@ -85,7 +85,7 @@ package final class GuardService: Sendable {
         let limits = context.limits
         let admitted = try await pipeline.admit((rule, request), as: TokenCheck.self, context)
         if admitted.instance?.account == nil { try await requireNotBanned(request.account, context) }
-        // Such a token has no age to show, and a device can get any number of them.
+        // Such a token has no age to show, and a phone can get any number of them.
         if limits?.minimumAge != nil, admitted.sender.kind == .deviceCheck { throw Problem.tooNew }
         if let limits, rule.level == .token, let instance = admitted.instance {
             try limits.requireOldEnough(instance, at: context.now)
@@ -96,7 +96,7 @@ package final class GuardService: Sendable {
         return verdict
     }
 
-    /// A request that ties its instance has been checked by the store, and a banned account's instances are revoked.
+    /// A request that links its instance has been checked by the store, and a banned account's instances are revoked.
     private func requireNotBanned(_ name: String?, _ context: RequestContext) async throws {
         guard let name, !context.isInOutageGrace else { return }
         if try await bans.isBanned(name, under: context.config) { throw Problem.revoked }

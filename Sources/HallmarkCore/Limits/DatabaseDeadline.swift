@@ -57,7 +57,7 @@ package final class DatabaseDeadline: Sendable {
         try await Self.$budget.withValue(Budget(of: self), operation: request)
     }
 
-    /// A guard that observes some senders passes them whatever the database says. So the current request gets a quarter
+    /// A guard that observes some clients passes them whatever the database says. So the current request gets a quarter
     /// of the time, which is how a silent database is noticed, and no time while the database is known to be silent.
     package static func shortenForObserving() {
         guard let budget else { return }

@@ -1,13 +1,14 @@
 package import Foundation
 import HallmarkWire
 
-/// Limits each sender's rate, in bounded memory. When full it forgets the least recent senders, which resets their limits.
+/// Limits each client's rate, in bounded memory. When full it forgets the least recent clients, which resets their
+/// limits.
 package final class RateLimiter<Sender: Hashable & Sendable>: Sendable {
     private let fresh: TokenBucket?
     private let capacity: Int
     private let buckets = Locked<(recent: [Sender: TokenBucket], older: [Sender: TokenBucket])>(([:], [:]))
 
-    /// A sender's burst is 30 seconds of its rate. A rate of 0 means no limit.
+    /// A client's burst is 30 seconds of its rate. A rate of 0 means no limit.
     package init(perSecond: Int, capacity: Int = 10_000) {
         fresh = perSecond == 0 ? nil : TokenBucket(perSecond: Double(perSecond), burst: 30 * Double(perSecond))
         self.capacity = capacity

@@ -10,7 +10,7 @@ package struct ChangeLogFollower: Sendable {
     private static let tick = Duration.milliseconds(100)
     /// A replica that is further behind than this empties its cache.
     private static let batchLimit = 5000
-    /// By then, every replica has a new policy, and has committed what it admitted under the old one.
+    /// By then, every replica has a new policy, and has committed what it accepted under the old one.
     private static let policySettlingTime: TimeInterval = 30
     private static let expiryInterval: TimeInterval = 60
 

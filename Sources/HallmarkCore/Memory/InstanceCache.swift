@@ -72,8 +72,8 @@ package final class InstanceCache: InstanceReader {
         return (config.lastKnown, basis)
     }
 
-    /// Stands in for a read that has failed. It throws `failure` unless the grace allows the check to go on, and then
-    /// returns the row if it has one.
+    /// Takes the place of a read that has failed. It throws `failure` unless the grace allows the check to go on, and
+    /// then returns the row if it has one.
     func instanceInOutage(_ id: InstanceID, issuedAt: Int64, after failure: StoreError) throws -> Instance? {
         let now = uptime()
         return try state.withLock { state in

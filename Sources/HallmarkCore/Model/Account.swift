@@ -28,7 +28,7 @@ package struct Account: Sendable {
     }
 }
 
-/// What the store has read about the account that an admission ties or vouches for.
+/// What the store has read about the account that an admission links or vouches for.
 package struct AccountStanding: Sendable {
     package var isBanned = false
     /// The instances that a backend has vouched for, up to ``Account/countLimit``.

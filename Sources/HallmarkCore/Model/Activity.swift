@@ -1,7 +1,7 @@
 package import Foundation
 import HallmarkWire
 
-/// How fast an instance has been signing. Only admitted assertions count, so a forger cannot raise these figures.
+/// How fast an instance has been signing. Only accepted assertions count, so a forger cannot raise these figures.
 package struct Activity: Sendable, Equatable {
     package var lastSeenAt: Date
     /// A new hour starts with the first assertion after the previous hour has ended.

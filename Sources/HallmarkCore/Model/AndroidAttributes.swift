@@ -70,7 +70,7 @@ package struct AndroidAttributes: Sendable, Equatable, Codable {
     package mutating func refresh(with fresh: AndroidFacts) {
         let earlier = facts.playIntegrity
         facts = fresh
-        // Otherwise Google's outage would cost an install its good verdicts, and a phone could drop its bad ones.
+        // Otherwise Google's outage would cost an instance its good verdicts, and a phone could drop its bad ones.
         if earlier?.status == .valid, let status = fresh.playIntegrity?.status, status != .valid {
             facts.playIntegrity = earlier
         }

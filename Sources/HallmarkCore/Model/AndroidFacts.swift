@@ -1,7 +1,7 @@
 package import Foundation
 import HallmarkWire
 
-/// The facts about an Android install that an update changes, and that a later chain may therefore replace.
+/// The facts about an Android instance that an update changes, and that a later chain may therefore replace.
 /// Its JSON is a stored format.
 package struct AndroidFacts: Sendable, Equatable, Codable {
     package struct LaterChain: Sendable, Equatable, Codable {

@@ -18,7 +18,7 @@ package struct AppleAttributes: Sendable, Equatable {
     package var isDevelopment: Bool { environment == .development || category == .development }
 }
 
-/// About how many keys Apple saw a device attest in the 30 days before `time`.
+/// About how many keys Apple saw a phone attest in the 30 days before `time`.
 package struct RiskMetric: Sendable, Equatable {
     package let keys: Int
     package let time: Date

@@ -1,4 +1,4 @@
-/// Which of an instance's counters have been admitted: the highest, and each of the 64 below it.
+/// Which of an instance's counters have been accepted: the highest, and each of the 64 below it.
 ///
 /// Phones send requests in parallel, so Apple's rule that a counter must rise would refuse honest ones.
 package struct CounterWindow: Sendable, Equatable {
@@ -18,7 +18,7 @@ package struct CounterWindow: Sendable, Equatable {
         return CounterWindow(highest: highest, seenBelow: seenBelow | UInt64.max << (highest - counter - 1))
     }
 
-    /// The window once `counter` is admitted, or nil if it has been seen or is too old to tell.
+    /// The window once `counter` is accepted, or nil if it has been seen or is too old to tell.
     package func admitting(_ counter: UInt32) -> CounterWindow? {
         if counter > highest {
             // Swift's shifts give zero past the width, which is what a long jump needs.

@@ -8,7 +8,7 @@ package struct Instance: Sendable, Equatable {
     package var enrolment: Enrolment
     package var counters: CounterWindow
     package var activity: Activity
-    /// The backend's opaque ID of the user that the instance is tied to.
+    /// The backend's opaque ID of the user that the instance is linked to.
     package var account: String?
     /// Nil if the key has only been used through a backend's own protocol.
     package var lastReport: Report?
@@ -44,11 +44,11 @@ package struct Instance: Sendable, Equatable {
         if account.hasSameBytes(as: claimed) { return }
         throw Problem(
             .accountMismatch,
-            "This key is tied to another account. Use a key for each account, or have an admin untie it.")
+            "This instance is linked to another account. Use a key for each account, or have an admin unlink it.")
     }
 }
 
-/// What a registration or a renewal said about its device.
+/// What a registration or a renewal said about its phone.
 package struct Report: Sendable, Equatable {
     package let device: Device
     package let signals: [String]
@@ -92,7 +92,7 @@ package struct RecordedRefusal: Sendable, Equatable, Codable {
     }
 }
 
-/// The record of a deleted instance. If its key enrols again, its old counters stay spent and a revocation stays.
+/// The record of a deleted instance. If its key enrols again, its old counters stay used and a revocation stays.
 package struct Tombstone: Sendable, Equatable {
     package var counter: UInt32
     package var revokedAt: Date?

@@ -22,7 +22,7 @@ extension Problem {
         return problem
     }
 
-    static let revoked = Problem(.revoked, "An administrator has revoked this key. It cannot be used.")
+    static let revoked = Problem(.revoked, "An admin has revoked this instance. It cannot be used.")
 
     static let certificateOutdated = Problem(
         .attestationExpired,

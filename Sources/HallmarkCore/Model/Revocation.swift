@@ -4,11 +4,11 @@ package import HallmarkCrypto
 /// Refuses the tokens of a revoked or deleted instance. A later one for the same instance replaces it.
 package struct Revocation: Sendable, Equatable {
     package let id: InstanceID
-    /// Tokens whose `iat` is below this are refused. A deleted key may enrol again, and earn newer ones.
+    /// Tokens whose `iat` is below this are refused. A deleted key may enrol again, and get newer ones.
     package let issuedBefore: Int64
     package let time: Date
 
-    /// The last second of the year 9999. A revoked key's tokens are all refused, whichever clock dated them.
+    /// The last second of the year 9999. A revoked instance's tokens are all refused, whichever clock dated them.
     package static let forever: Int64 = 253_402_300_799
     /// No token outlives its revocation by this much, even if clocks differ a little.
     static let lifetime = TokenIssuer.longestLifetime + 3600

@@ -11,7 +11,7 @@ package struct Verdict: Sendable, Codable, Equatable {
     package var counter: UInt32?
     /// The seconds since the instance enrolled. A reinstall resets every count, so a backend may want this too.
     package var installAge: Int?
-    /// Apple's count of the keys that the device has attested in 30 days.
+    /// Apple's count of the keys that the phone has attested in 30 days.
     package var riskMetric: Int?
     /// For an attestation: whether the key is new.
     package var created: Bool?

@@ -51,6 +51,6 @@ package final class AppRegistry: Sendable {
 
 extension Problem {
     package static func unknownApp(_ id: String) -> Problem {
-        Problem(.wrongApp, "This key is for \(id.quoted), which is not in the service's apps.")
+        Problem(.wrongApp, "This instance belongs to \(id.quoted), which is not in the service's apps.")
     }
 }

@@ -35,7 +35,7 @@ package protocol ParsedAssertion: Sendable {
 package struct KeyClaim: Sendable {
     /// Who issued the challenge that the attestation covers.
     package enum Source: Sendable {
-        /// This service issued it, and the app has described its device.
+        /// This service issued it, and the app has described its phone.
         case registration(challengeIssuedAt: Date, device: Device)
         /// A backend issued it, at a time that this service does not know.
         case backend(maximumAge: TimeInterval)

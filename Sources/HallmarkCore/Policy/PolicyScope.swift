@@ -72,7 +72,8 @@ extension Policy {
                 && appsTurnedOff.contains { rule.apps?.contains($0) ?? true }
         }
         guard !enforcing.isEmpty else { return nil }
-        return "The policy turns the SDK off or down for \(appsTurnedOff.joined(separator: ", ")), while these guards "
+        return "The policy turns the SDK off, or sets rollout_percent below 100, for "
+            + "\(appsTurnedOff.joined(separator: ", ")), while these guards "
             + "would refuse requests with no evidence: \(enforcing.keys.sorted().joined(separator: ", ")). "
             + "Set their mode to observe, or force it."
     }

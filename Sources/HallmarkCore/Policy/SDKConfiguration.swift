@@ -31,7 +31,7 @@ struct SDKConfiguration: Sendable {
         return configuration
     }
 
-    /// Whether some installs would be told to send no evidence.
+    /// Whether some phones would be told to send no evidence.
     var turnsSomeOff: Bool {
         ([{ _ in }] + overrides.map(\.change)).contains { change in
             var configuration = base

@@ -22,7 +22,7 @@ package struct Version: Sendable, Hashable, Comparable, CustomStringConvertible 
         self.init(reported: text)
     }
 
-    /// Parses a version from a device. A suffix, as in `16.5.1 (a)` or `2.0-beta`, is ignored, and text with
+    /// Parses a version from a phone. A suffix, as in `16.5.1 (a)` or `2.0-beta`, is ignored, and text with
     /// no numbers is zero.
     package init(reported text: String) {
         var place = 0

@@ -1,6 +1,6 @@
 import Foundation
 
-/// Devices that a known flaw affects.
+/// Phones that a known flaw affects.
 struct VulnerableClass: Sendable {
     var id: String
     /// Each is a model, or a model's prefix followed by `*`.

@@ -3,8 +3,8 @@ package import HallmarkCrypto
 
 /// The writes that requests make.
 package protocol AdmissionStore: Sendable {
-    /// Applies ``AdmissionWrite/outcome(stored:tombstone:isSpent:account:)``. If that admits, the same transaction spends the
-    /// challenge and stores the instance. A digest is spent whatever the outcome.
+    /// Applies ``AdmissionWrite/outcome(stored:tombstone:isSpent:account:)``. If that accepts, the same transaction
+    /// uses up the challenge and stores the instance. A digest is used up whatever the outcome.
     func admit(_ write: AdmissionWrite) async throws -> AdmissionWrite.Outcome
 
     /// Returns true to one caller only. The digest is remembered at least until `time`. If digests of that age have

@@ -37,7 +37,7 @@ package struct AdmissionWrite: Sendable {
         return stored?.account == nil || admission.vouchesForAccount && stored?.isAccountVouched == false
     }
 
-    /// A pure function of what the store has read. `isSpent` says whether the challenge or digest was spent before.
+    /// A pure function of what the store has read. `isSpent` says whether the challenge or digest was used before.
     package func outcome(
         stored: Instance?, tombstone: Tombstone?, isSpent: Bool, account: AccountStanding = AccountStanding()
     ) -> Outcome {
@@ -63,7 +63,7 @@ package struct AdmissionWrite: Sendable {
         }
     }
 
-    /// Whether admitting this must be entered in the ``ChangeLog``. No cache holds a row that was not stored before.
+    /// Whether this write must be entered in the ``ChangeLog``. No cache holds a row that was not stored before.
     package func mustLog(_ instance: Instance, over stored: Instance?) -> Bool {
         stored.map { instance.altersTokenChecks(since: $0, under: policy, at: time) } ?? false
     }

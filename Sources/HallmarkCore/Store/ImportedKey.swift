@@ -2,7 +2,7 @@ package import Foundation
 package import HallmarkCrypto
 package import HallmarkWire
 
-/// A key that another system enrolled, with the last counter that it admitted.
+/// A key that another system enrolled, with the last counter that it accepted.
 package struct ImportedKey: Sendable {
     package let id: InstanceID
     /// A failure if the key's row is refused. Its counter and its ban count even then.
@@ -59,7 +59,7 @@ package struct ImportedKey: Sendable {
         do { outcome.after = try accepted(over: stored) } catch { outcome.refusal = error }
         guard !stored.isRevoked else { return outcome }
 
-        // A refused row raises the counter too. Otherwise the old system's assertions could be admitted again.
+        // A refused row raises the counter too. Otherwise the old system's assertions could be accepted again.
         if let counters = outcome.after.instance?.counters {
             outcome.after.instance?.counters = counters.withAllSeen(upTo: counter)
         }
@@ -76,7 +76,7 @@ package struct ImportedKey: Sendable {
         return outcome
     }
 
-    /// What is stored once the key is enrolled and tied to its account.
+    /// What is stored once the key is enrolled and linked to its account.
     private func accepted(over stored: Stored) throws(Problem) -> Stored {
         let enrolment = try enrolment.get()
         if stored.isRevoked {
@@ -93,7 +93,10 @@ package struct ImportedKey: Sendable {
             throw Problem(.wrongEnvironment, "The key is already enrolled for another environment.")
         }
         guard (try? instance.requireAccount(account)) != nil else {
-            throw Problem(.accountMismatch, "The key is tied to another account. Untie it first to change that.")
+            throw Problem(
+                .accountMismatch,
+                "The key's instance is linked to another account. To change that, first run `hallmark instances unlink`."
+            )
         }
         instance.account = instance.account ?? account
         if stored.instance == nil { instance.activity.lastSeenAt = time }

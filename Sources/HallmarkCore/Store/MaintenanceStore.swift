@@ -28,9 +28,9 @@ package protocol MaintenanceStore: Sendable {
 package enum ExpiringRecord: Sendable, CaseIterable {
     /// Their time is when the challenge was issued.
     case spentChallenges
-    /// Their time is the one that they were spent until.
+    /// Their time is the one until which they had to be remembered as used.
     case spentDigests
-    /// Their time is when the instance was deleted. A revoked key's tombstone is never deleted.
+    /// Their time is when the instance was deleted. A revoked instance's tombstone is never deleted.
     case tombstones
     /// The entries of the ``ChangeLog``. Their time is when they were made.
     case changes

@@ -2,7 +2,7 @@ import HallmarkWire
 
 /// A guard's refusal as the statistics store it, so that the console can tell which steps of a rollout would enforce it.
 package struct RefusalByStep: Sendable {
-    /// The percentage of the first step that picks the sender.
+    /// The percentage of the first step that picks the client.
     let percent: Int
     let code: ErrorCode
     /// The SDK's reason for sending no evidence.

@@ -24,7 +24,8 @@ package final class SharedClock: Sendable {
     /// A time that has passed, even if this machine's clock is ahead. Use it to decide what has expired.
     package var earliest: Date { min(clock(), estimate) }
 
-    /// A time that is not in the past, even if this machine's clock is behind. Use it to date what will be swept later.
+    /// A time that is not in the past, even if this machine's clock is behind. Use it to date what the cleanup will
+    /// delete later.
     package var latest: Date {
         let now = clock()
         return estimate.timeIntervalSince(now) > SharedTime.tolerance ? estimate : now

@@ -3,7 +3,7 @@ package import Foundation
 /// The time as the database records it, which no single machine's clock can move.
 ///
 /// It follows any clock that agrees with it. Otherwise it advances only as fast as a replica's monotonic clock, so a
-/// clock that jumps ahead cannot make the sweep delete what is still needed.
+/// clock that jumps ahead cannot make the cleanup delete what is still needed.
 package struct SharedTime: Sendable, Equatable {
     package var time: Date
     /// The value of `time` when clocks began to disagree with it. Nil while some replica's clock agrees.

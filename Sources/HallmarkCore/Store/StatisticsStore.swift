@@ -12,9 +12,10 @@ package struct Statistic: Sendable, Hashable {
         /// The name is the guard's. The outcome is that of a ``RefusalByStep``.
         case refusalByStep = "refusal_by_step"
         case enrolment
-        /// A batch of events from a device. The outcome is ``Statistic/passed`` unless it claims to be unsupported.
+        /// A batch of events from a phone. The outcome is ``Statistic/passed`` unless it claims to be unsupported.
         case report
-        /// Events on devices, by stage, by OS and by app version. The outcome is ``Statistic/passed`` unless the event failed.
+        /// Events on phones, by stage, by OS and by app version. The outcome is ``Statistic/passed`` unless the event
+        /// failed.
         case stage, os
         case appVersion = "app_version"
     }

@@ -16,6 +16,6 @@ package struct StoreError: Error, Equatable, CustomStringConvertible {
     package static let restoredMeanwhile = StoreError("a restore was declared after this request had been checked")
 
     package static let clockIsBehind = StoreError(
-        "records of this request's age have been swept, so a replay could not be noticed. Correct this machine's clock. "
+        "records as old as this request have been deleted, so a replay could not be noticed. Correct this machine's clock. "
             + "If it is right now, and was ahead for over a day, run `hallmark database restored`")
 }

@@ -14,7 +14,8 @@ package struct Sweeper: Sendable {
     /// A record is kept this long after it expires, so that replicas whose clocks differ a little all still find it.
     private static let margin: TimeInterval = 3600
     private static let batch = 1000
-    /// An index on the last assertion's time would slow every assertion, so each sweep scans this many batches instead.
+    /// An index on the last assertion's time would slow every assertion, so each cleanup scans this many batches
+    /// instead.
     private static let instanceBatches = 20
 
     package init(

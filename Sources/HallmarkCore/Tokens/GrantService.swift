@@ -52,7 +52,7 @@ package final class GrantService: Sendable {
         }
     }
 
-    /// Grants a `debug` token for a debug secret. Such a token has no instance, so there is nothing to admit.
+    /// Grants a `debug` token for a debug secret. Such a token has no instance, so there is nothing to store.
     package func debug(_ body: Data, from source: RequestSource = RequestSource()) async -> Decision<Grant> {
         await decider.decide(.grant("debug"), from: source) { context in
             let request = try JSON.decode(DebugRequest.self, from: body, name: "The body")

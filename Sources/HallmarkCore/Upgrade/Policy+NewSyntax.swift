@@ -17,7 +17,8 @@ extension Policy {
         return "\(text.place), which is empty or holds a line break or an invisible character,"
     }
 
-    /// An Android app's section counts whatever it holds, because its bare rules mean Android only from this release.
+    /// An Android app's section counts whatever it holds, because rules that name no OS there mean Android only from
+    /// this release.
     private static func firstNewRule(in policy: PolicyValue) throws -> String? {
         let apps = try policy.members(of: "apps")
         if let app = apps.first(where: { Platform(appID: $0.name) == .android }) { return app.value.place }

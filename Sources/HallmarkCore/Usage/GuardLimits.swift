@@ -13,7 +13,7 @@ package struct GuardLimits: Sendable {
         throw .tooNew
     }
 
-    /// Counts an admitted request, unless a limit refuses it.
+    /// Counts an accepted request, unless a limit refuses it.
     func admit(_ instance: inout Instance, at now: Date) throws(Problem) {
         try requireOldEnough(instance, at: now)
         guard let quota else { return }
@@ -35,7 +35,7 @@ struct Quota: Sendable, Equatable {
         var taken = current(window, at: now.unixSeconds) ?? QuotaWindow(startedAt: now.unixSeconds, used: 0)
         guard taken.used < requests else {
             throw .rateLimited(
-                "This install has used its quota at this guard.",
+                "This instance has used its quota at this guard.",
                 retryAfter: Int(taken.startedAt + seconds - now.unixSeconds))
         }
         taken.used += 1
@@ -44,5 +44,5 @@ struct Quota: Sendable, Equatable {
 }
 
 extension Problem {
-    static let tooNew = Problem(.tooNew, "This guard does not accept an install that is so new. Try again later.")
+    static let tooNew = Problem(.tooNew, "This guard does not accept an instance that is this new. Try again later.")
 }

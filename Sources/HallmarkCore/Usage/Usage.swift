@@ -5,7 +5,7 @@ import HallmarkWire
 package struct Usage: Sendable, Equatable {
     /// A new hour starts with the first request after the previous hour has ended.
     package var hourStartedAt: Int64 = 0
-    /// Only admitted requests count here and in `networks`, so a forger cannot raise them.
+    /// Only accepted requests count here and in `networks`, so a forger cannot raise them.
     package var requests = 0
     package var networks: [Network] = []
     /// These three only bound what one instance can add to the database in an hour.
@@ -49,7 +49,7 @@ package struct Usage: Sendable, Equatable {
     private func isInHour(_ time: Int64) -> Bool { abs(time - hourStartedAt) < 3600 }
 }
 
-/// The requests that a guard has admitted since its quota's period began.
+/// The requests that a guard has accepted since its quota's period began.
 package struct QuotaWindow: Sendable, Equatable {
     package let startedAt: Int64
     package var used: Int

@@ -3,7 +3,7 @@ package import HallmarkCrypto
 package import HallmarkTesting
 package import HallmarkWire
 
-/// An app on a stand-in Android phone: the client's side of the protocol, with no retries and no recovery.
+/// An app on an emulated Android phone: the client's side of the protocol, with no retries and no recovery.
 ///
 /// Unlike a real app it keeps one key, and has that key attested afresh for each registration.
 package struct EmulatedAndroidApp: Sendable, Codable {

@@ -1,4 +1,4 @@
-/// A way in which the stand-in for Apple can be told to fail.
+/// A way in which the emulated Apple servers can be told to fail.
 package enum AppleFailure: String, Sendable, CaseIterable {
     case badDeviceToken = "bad-device-token"
     case badBits = "bad-bits"

@@ -3,10 +3,10 @@ package import HallmarkHTTP
 package import HallmarkTesting
 import HallmarkWire
 
-/// Stands in for Apple's DeviceCheck and risk metric servers, for phones under one test authority.
+/// Emulates Apple's DeviceCheck and risk metric servers, for phones under one test authority.
 ///
 /// It shares no code with `DeviceCheckClient`. Where Apple documents no behaviour, it assumes the worst: an update
-/// clears a bit that it omits. It counts a device's keys when their receipts arrive; Apple counts them at attestation.
+/// clears a bit that it omits. It counts a phone's keys when their receipts arrive; Apple counts them at attestation.
 package final class StandInApple: HTTPResponder {
     private struct State {
         var bits: [Data: JSONValue] = [:]

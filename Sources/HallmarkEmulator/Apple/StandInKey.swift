@@ -2,7 +2,7 @@ import Foundation
 import HallmarkCrypto
 import HallmarkWire
 
-/// The one key that the stand-in for Apple knows, as if its portal had made it.
+/// The one key that the emulated Apple servers know, as if Apple's portal had made it.
 package struct StandInKey: Sendable, Codable {
     /// It differs from the App ID's prefix, as the team ID of an older app can.
     package static let teamID = "STANDINTM1"

@@ -1,7 +1,7 @@
 import Foundation
 import HallmarkVerifier
 
-/// What the console's inspector is told about one piece of evidence. Nothing is stored, spent or admitted.
+/// What the console's inspector is told about one piece of evidence. Nothing is stored or marked as used.
 struct InspectorReply: Encodable {
     struct Step: Encodable {
         let list: String

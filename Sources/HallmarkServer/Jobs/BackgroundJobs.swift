@@ -138,7 +138,7 @@ struct BackgroundJobs: Sendable {
                 let deleted = try await sweeper.sweep()
                 telemetry.record(Event(.sweep(idleInstancesDeleted: deleted)))
             } catch {
-                telemetry.record(Event(.fault("Cannot sweep: \(error)")))
+                telemetry.record(Event(.fault("Cannot delete old records: \(error)")))
             }
             let offset = Int(service.sharedClock.offset)
             if offset != 0, !wasClockOff {

@@ -18,7 +18,8 @@ struct AddressLimits: Sendable {
         self.clock = clock
     }
 
-    /// A large request is charged for its size. That cost is charged as a debt, so even a low limit admits one such request.
+    /// A large request is charged for its size. That cost is charged as a debt, so even a low limit allows one such
+    /// request.
     func require(_ cost: Double, for call: Call) throws {
         guard let sender = Self.sender(of: call) else { return }
         guard limiter.take(cost, from: sender, at: clock()) else {
@@ -45,7 +46,7 @@ struct AddressLimits: Sendable {
 extension IPAddress {
     /// Some load balancers add the client's port, brackets or quotes.
     init?(forwarded hop: String) {
-        // The bare form is the usual one, and every check reads an address.
+        // An address with no port is the usual form, and every check reads an address.
         if let bare = IPAddress(hop) {
             self = bare
             return

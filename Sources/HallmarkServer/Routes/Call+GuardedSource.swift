@@ -26,7 +26,7 @@ extension Call {
     }
 
     /// The last address in `X-Forwarded-For` that is no trusted proxy's. The caller's own address is never used, because
-    /// it would put all senders in one bucket.
+    /// it would put all clients in one bucket.
     private func forwardedAddress(behind proxies: [IPRange]) -> IPAddress? {
         let hops = request.headers.values(of: "X-Forwarded-For").flatMap { $0.utf8.split(separator: UInt8(ascii: ",")) }
         for hop in hops.reversed() {

@@ -61,7 +61,7 @@ struct ForwardAuth: Sendable {
         var response = HTTPResponse(status: 200, headers: ["Cache-Control": "no-store"])
         var headersToAdd = HeaderName.ofVerdict
         if var problem = enforcement.refusal {
-            // nginx turns any other status into a bare 500.
+            // nginx turns any other status into a 500 with no details.
             problem.status = problem.status >= 500 ? 503 : 403
             response = HTTPResponse(problem)
             headersToAdd.removeAll { !response.headers.values(of: $0).isEmpty }

@@ -39,7 +39,8 @@ struct HealthRoutes: Sendable {
                         service.cache.checksInGrace
                     ),
                     (
-                        "hallmark_uncounted_requests", "Requests left out of installs' counts, as the database failed.",
+                        "hallmark_uncounted_requests",
+                        "Requests left out of instances' counts, because the database failed.",
                         service.usage.dropped
                     ),
                     (
@@ -53,7 +54,7 @@ struct HealthRoutes: Sendable {
                     ),
                     ("hallmark_lost_log_lines", "Log lines that could not be written.", telemetry.log.lostLines()),
                     (
-                        "hallmark_database_silence_seconds", "Since the database last worked.",
+                        "hallmark_database_silence_seconds", "The time since the database last worked.",
                         Int(service.health.secondsSinceReady)
                     ),
                 ])

@@ -74,7 +74,7 @@ package struct Settings: Sendable, Equatable {
             privateListen = try value.parsed(as: "HOST:PORT, such as 127.0.0.1:8081", ListenAddress.init)
         case "data":
             // An image or a shell can set the variable unnoticed. Each replica would then have a database of its own, and
-            // admit what the others have admitted.
+            // accept what the others have accepted.
             guard database == nil || value.source == .flags else {
                 throw SettingError(
                     "\(value.place) would override the database setting with a local file. Remove one of them.")

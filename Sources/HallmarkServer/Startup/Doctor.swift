@@ -122,7 +122,7 @@ package struct Doctor: Sendable {
             return (check(.ok, "It is a P-256 key. --contact-apple asks whether Apple accepts it."), nil)
         }
         do {
-            // No device is needed: if Apple refuses the device token, it has accepted the key.
+            // No phone is needed: if Apple refuses the device token, it has accepted the key.
             try await client.validate(deviceToken: Data(count: 32))
             return (
                 check(.fault, "A made-up device token passed, so whatever answered is not Apple. Check any proxy."), nil

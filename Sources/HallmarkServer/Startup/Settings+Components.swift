@@ -27,11 +27,11 @@ extension Settings {
 
     var defaultURL: String { "\(tlsCertificateFile == nil ? "http" : "https")://\(listen)" }
 
-    /// A stand-in decides which devices are real, so a deployment for real devices may not have one.
+    /// Emulated Apple servers would decide which phones are real, so a deployment for real phones may not use them.
     func requireStandInOnlyUnderTestRoot(_ roots: TrustRoots) throws {
         guard rules.apple.standIn != nil, roots.testRootFingerprint == nil else { return }
         throw SettingError(
-            "apple.url names a stand-in for Apple, which needs --test-root. For real devices, leave it out.")
+            "apple.url names an emulated Apple server, which needs --test-root. For real phones, leave it out.")
     }
 }
 

@@ -11,7 +11,11 @@ final class Metrics: Sendable {
 
         fileprivate var definition: (name: String, labels: [String], help: String) {
             switch self {
-            case .responses: ("responses_total", ["route", "status"], "Replies, with those refused unread.")
+            case .responses:
+                (
+                    "responses_total", ["route", "status"],
+                    "Replies, including those to requests that were refused before being read."
+                )
             case .responseTime: ("response_seconds", ["route"], "From a request's last byte to its reply.")
             case .decisions:
                 ("decisions_total", ["event", "guard", "mode", "outcome", "platform"], "Decisions, by error code.")
@@ -26,7 +30,7 @@ final class Metrics: Sendable {
                     "Idle or new connections that a full listener closed."
                 )
             case .webhooks: ("webhooks_total", ["outcome"], "Attempts to send a webhook, and webhooks dropped unsent.")
-            case .enrolments: ("enrolments_total", ["platform"], "New keys.")
+            case .enrolments: ("enrolments_total", ["platform"], "New instances.")
             case .commitSize: ("commit_size", [], "Writes that shared one commit.")
             case .appleCalls:
                 ("apple_calls_total", ["call", "status"], "Calls to Apple. The status is none if there was no reply.")
@@ -35,9 +39,9 @@ final class Metrics: Sendable {
             case .reports:
                 (
                     "device_reports_total", ["app_attest"],
-                    "Batches of events from devices, by whether they claim to be unsupported."
+                    "Batches of events from phones, by whether they claim to be unsupported."
                 )
-            case .deviceEvents: ("device_events_total", ["stage", "outcome", "os"], "What devices say happened.")
+            case .deviceEvents: ("device_events_total", ["stage", "outcome", "os"], "What phones say happened.")
             case .idleInstances: ("idle_instances_deleted_total", [], "Instances deleted for being idle.")
             case .statusListAge: ("status_list_age_seconds", [], "The age of Google's status list. 0 if none is set.")
             case .statusListEntries: ("status_list_entries", [], "Revoked and suspended serials in the status list.")

@@ -1,7 +1,7 @@
 import HallmarkCore
 import HallmarkWire
 
-/// Counts events in the metrics. Every label comes from a fixed list, so a sender cannot create series.
+/// Counts events in the metrics. Every label comes from a fixed list, so a client cannot create series.
 struct MetricsSink: EventSink {
     let metrics: Metrics
 

@@ -10,7 +10,7 @@ final class StatisticsSink: EventSink {
         var day: Int64?
     }
 
-    /// Devices name their own app versions, so only this many are told apart in one day.
+    /// Phones name their own app versions, so only this many are told apart in one day.
     static let versionLimit = 100
 
     private let state = Locked(State())

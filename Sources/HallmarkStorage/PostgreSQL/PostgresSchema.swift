@@ -137,7 +137,7 @@ enum PostgresSchema {
     /// Returns how many migrations have run. It writes nothing, so a database that it refuses stays untouched.
     @discardableResult
     static func requireKnown(_ connection: PostgresConnection, latest: Int = migrations.count) throws -> Int {
-        // In any other encoding, one unusual character in a device's name would fail a commit that others share.
+        // In any other encoding, one unusual character in a phone's name would fail a commit that others share.
         let encoding = try connection.first("SELECT current_setting('server_encoding')") { try $0.next(String.self) }
         guard encoding == "UTF8" || encoding == "SQL_ASCII" else { throw StoreError("its encoding must be UTF8") }
         guard try connection.hasTable("hallmark_schema") else { return 0 }

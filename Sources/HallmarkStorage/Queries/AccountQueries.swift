@@ -34,7 +34,7 @@ extension SQLConnection {
         }
     }
 
-    /// The previous release deletes and unties instances, and knows nothing of the other tables.
+    /// The previous release deletes and unlinks instances, and knows nothing of the other tables.
     func deleteOrphanedUsage() throws {
         try send("DELETE FROM instance_states WHERE NOT EXISTS (SELECT 1 FROM instances WHERE id = instance_id)", [])
         try send(
@@ -52,6 +52,6 @@ extension SQLConnection {
 }
 
 extension Lock {
-    /// Tying an instance to an account and banning that account both take this.
+    /// Linking an instance to an account and banning that account both take this.
     init(account: String) { self.init(sha256(Data(utf8Of: account))) }
 }

@@ -14,7 +14,7 @@ extension SQLConnection {
 
     /// The entry for an instance that has just been revoked or deleted.
     func revocation(of id: InstanceID, at time: Date) throws -> Revocation {
-        // An entry dated by a clock that is behind would be swept too soon.
+        // An entry dated by a clock that is behind would be deleted too soon.
         let time = max(time, try sharedTime()?.time ?? time)
         let isOnlyDeleted = try tombstone(id).map { $0.revokedAt == nil } ?? false
         return Revocation(id: id, issuedBefore: isOnlyDeleted ? time.unixSeconds : Revocation.forever, time: time)

@@ -39,7 +39,7 @@ extension SQLConnection {
 
     func delete(_ id: InstanceID, at time: Date) throws -> Bool {
         let others = try vouchedInstances(besides: id)
-        // A tombstone dated by a clock that is behind would be swept too soon.
+        // A tombstone dated by a clock that is behind would be deleted too soon.
         guard try deleteWithTombstone(id, at: max(time, sharedTime()?.time ?? time)) else { return false }
         try log(revocation(of: id, at: time))
         try logChanges(to: others, at: time)
@@ -58,7 +58,7 @@ extension SQLConnection {
         return true
     }
 
-    /// For a request that has just tied its instance to a banned account.
+    /// For a request that has just linked its instance to a banned account.
     func revokeAsItNamesBannedAccount(_ id: InstanceID, at time: Date) throws {
         try send("UPDATE instances SET revoked_at = ? WHERE id = ?", [time, id])
         try setStatusEntries(of: id)

@@ -35,8 +35,8 @@ extension SQLConnection {
         return times.compactMap { $0 }.max()
     }
 
-    /// The horizon is the latest expiry of any spent challenge or digest that has been deleted. A request that expires no
-    /// later may be a replay, whatever any clock says. Read it after looking for the request's own record.
+    /// The horizon is the latest expiry of any used challenge or digest that has been deleted. A request that expires
+    /// no later may be a replay, whatever any clock says. Read it after looking for the request's own record.
     func replayHorizonAndGeneration() throws -> (horizon: Date, generation: Int?) {
         try first(
             "SELECT (SELECT ends_at FROM leases WHERE name = ?), (SELECT generation FROM deployment)",

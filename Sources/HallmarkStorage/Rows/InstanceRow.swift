@@ -60,10 +60,10 @@ struct InstanceRow {
         columns.map { $0.stringValue + suffix }.joined(separator: ", ")
     }
 
-    /// This starts from `vouched_account`, because any number of installs can claim an account.
+    /// This starts from `vouched_account`, because any number of instances can claim an account.
     ///
-    /// The previous release leaves the state behind when it deletes or unties an instance. So a state counts only if the
-    /// instance still has that account, and has not enrolled again since.
+    /// The previous release leaves the state behind when it deletes or unlinks an instance. So a state counts only if
+    /// the instance still has that account, and has not enrolled again since.
     private static func vouchedIDs(of account: String) -> String {
         """
         SELECT state.instance_id FROM instance_states AS state WHERE state.vouched_account = \(account)

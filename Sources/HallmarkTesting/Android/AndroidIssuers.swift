@@ -56,7 +56,7 @@ struct AndroidIssuers: Sendable, Codable {
         func subject(_ name: String) -> [NameAttribute] { [.organization("Hallmark Testing"), .commonName(name)] }
         let upper = try issue(subject("Droid CA2"), plan.serials[2], upperKey, under: root)
         let middle = try issue(subject("Droid CA3"), plan.serials[1], middleKey, under: upper)
-        // Key 1 says how many certificates the device was issued lately.
+        // Key 1 says how many certificates the phone was issued lately.
         let provisioningInfo = CBORWriter.map([(CBORWriter.integer(1), CBORWriter.integer(8))])
         let device = try issue(
             [.organization(plan.levelName), .commonName(attestationKey.label)], plan.serials[0], attestationKey,

@@ -2,7 +2,7 @@ public import Foundation
 package import HallmarkCrypto
 import HallmarkWire
 
-/// Stands in for the Keystore of one Android phone. Its chains have the form of real ones, but they lead to a
+/// Emulates the Keystore of one Android phone. Its chains have the form of real ones, but they lead to a
 /// ``TestAuthority``, so a verifier that trusts Google refuses them.
 ///
 /// Its encoded form holds private keys.

@@ -17,7 +17,7 @@ package struct TestPlayIntegrity: Sendable {
 
     package var verificationKey: String { get throws { try signer.subjectPublicKeyInfo().base64EncodedString() } }
 
-    /// The verdict on a licensed install of Play's own build, on a certified phone.
+    /// The verdict on a licensed copy of Play's own build, on a certified phone.
     package static func verdict(packageName: String, nonce: Data, at time: Date) -> [String: [String: JSONValue]] {
         [
             "requestDetails": [

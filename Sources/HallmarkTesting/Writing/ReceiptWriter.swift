@@ -11,7 +11,7 @@ struct ReceiptWriter {
     var leaf: Data
     var clientDataHash: Data
     var createdAt: Date
-    /// A hash that stands for the device.
+    /// A hash that stands for the phone.
     var device: Data
     /// If this is set, the receipt is a refreshed one.
     var riskMetric: Int?

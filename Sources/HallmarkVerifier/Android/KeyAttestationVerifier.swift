@@ -3,8 +3,8 @@ public import Foundation
 /// Verifies Android's hardware key attestations.
 ///
 /// A result depends only on the bytes, the status list and the time given. The verifier stores nothing and contacts
-/// nobody, so issuing challenges, spending them, and fetching the status list are up to you. Share it between threads
-/// freely.
+/// nobody, so issuing challenges, refusing used ones, and fetching the status list are up to you. Share it between
+/// threads freely.
 public struct KeyAttestationVerifier: Sendable {
     /// The apps whose keys are accepted.
     public let apps: [AndroidApp]

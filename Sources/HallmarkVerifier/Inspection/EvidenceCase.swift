@@ -23,7 +23,7 @@ package struct EvidenceCase: Sendable {
         self.evidence = evidence
     }
 
-    /// Reads a case in JSON, or bare evidence.
+    /// Reads a case in JSON, or the evidence alone.
     package init(parsing input: Data) throws {
         if let members = try Self.members(in: input) {
             try self.init(members: members)

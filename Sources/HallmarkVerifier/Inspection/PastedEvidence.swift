@@ -6,7 +6,7 @@ package enum PastedEvidence {
     case apple(EvidenceCase)
     case android(ChainCase)
 
-    /// Reads a case in JSON, Apple's bare evidence, or a chain in PEM or as a JSON list.
+    /// Reads a case in JSON, Apple's evidence alone, or a chain in PEM or as a JSON list.
     package init(parsing input: Data) throws {
         try requireSize(input.count, atMost: EvidenceCase.sizeLimit, of: "input")
         if let members = try EvidenceCase.members(in: input) {

@@ -22,7 +22,7 @@ struct AttestedCredential {
     var environment: AppAttestEnvironment? {
         switch String(decoding: aaguid, as: UTF8.self) {
         case "appattest\0\0\0\0\0\0\0": .production
-        // Devices send the first. One of Apple's pages names the second.
+        // Phones send the first. One of Apple's pages names the second.
         case "appattestdevelop", "appattestsandbox": .development
         default: nil
         }

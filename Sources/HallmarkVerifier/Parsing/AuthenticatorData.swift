@@ -1,7 +1,7 @@
 import Foundation
 import HallmarkWire
 
-/// The bytes that the device signs, laid out as in WebAuthn.
+/// The bytes that the phone signs, laid out as in WebAuthn.
 ///
 /// They are read by the kind of message and by length, never by flags: Apple sets the credential flag in
 /// assertions, which have no credential, and early builds of iOS 27 sent extensions without their flag.
@@ -53,7 +53,7 @@ extension AuthenticatorData {
             codeDirectoryHashType = map["apple_cd_hash_type_01"]?.bytes?.first
         }
 
-        /// Apple documents a UInt32, and devices send it as four little-endian bytes.
+        /// Apple documents a UInt32, and phones send it as four little-endian bytes.
         private static func category(_ value: CBOR) throws -> ValidationCategory {
             if let bytes = value.bytes, bytes.count == 4 {
                 return ValidationCategory(rawValue: bytes.reversed().reduce(0) { $0 << 8 | UInt32($1) })

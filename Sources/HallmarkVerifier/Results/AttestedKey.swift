@@ -1,7 +1,7 @@
 public import Foundation
 public import HallmarkWire
 
-/// A key that Apple attests was made by the app, in a genuine device. Only a successful verification creates one.
+/// A key that Apple attests was made by the app, in a genuine phone. Only a successful verification creates one.
 ///
 /// Store ``publicKey`` under ``id``, with a counter of 0. Refuse a key that another user already holds.
 public struct AttestedKey: Sendable {

@@ -11,7 +11,7 @@ public struct Receipt: Sendable {
     public let notBefore: Date?
     /// Apple may refuse to exchange it after this time.
     public let expiresAt: Date
-    /// About how many keys the device attested for this app in 30 days. Only refreshed receipts have one.
+    /// About how many keys the phone attested for this app in 30 days. Only refreshed receipts have one.
     public let riskMetric: Int?
 }
 

@@ -18,7 +18,7 @@ extension AppAttestVerifier {
     }
 
     func requireCategory(of data: AuthenticatorData, signedWith hash: ClientDataHash) throws {
-        // A sender could hide the extensions by moving them to the front of the hash: the signed bytes stay the same.
+        // A client could hide the extensions by moving them to the front of the hash: the signed bytes stay the same.
         if data.extensionsAreTrusted, data.extensions.build.category == nil, hash.bytes.count > 32 {
             throw VerificationError(.wrongCategory, "The flags promise a validation category, and there is none.")
         }

@@ -4,10 +4,10 @@ import HallmarkWire
 
 /// A proof that a token's auth key signed one request. Only a successful verification creates one.
 ///
-/// To admit a proof only once, you must still refuse an ``id`` that you have seen, and store this one until
+/// To accept a proof only once, you must still refuse an ``id`` that you have seen, and store this one until
 /// ``expiresAt``.
 public struct VerifiedProof: Sendable {
-    /// Differs for every proof of every install.
+    /// Differs for every proof of every instance.
     public let id: Data
     /// When it expires.
     public let expiresAt: Date
@@ -37,7 +37,7 @@ extension VerifiedToken {
         }
         try request.requireSame(
             method: claims.htm, target: RequestURL(claims.htu)?.with(query: claims.query), bodyHash: claims.bodyHash)
-        // The ID includes the subject, so that one install cannot spend another's jti.
+        // The ID includes the subject, so that one instance cannot use up another's jti.
         return VerifiedProof(
             id: sha256(Data("\(subject) \(claims.jti)".utf8)), expiresAt: madeAt + VerifiedProof.leeway,
             bodyHash: claims.bodyHash)

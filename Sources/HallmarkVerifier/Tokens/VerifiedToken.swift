@@ -13,7 +13,7 @@ public struct VerifiedToken: Sendable {
     public let flags: [String]
     /// When it expires.
     public let expiresAt: Date
-    /// The install's auth key, if it has one, as an uncompressed P-256 point of 65 bytes.
+    /// The instance's auth key, if it has one, as an uncompressed P-256 point of 65 bytes.
     public let authKey: Data?
 
     package let id: String

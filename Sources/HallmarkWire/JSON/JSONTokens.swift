@@ -1,6 +1,6 @@
 import Foundation
 
-/// Cuts JSON or JSON5 into brackets, colons, commas, strings and bare words.
+/// Cuts JSON or JSON5 into brackets, colons, commas, strings and unquoted words.
 struct JSONTokens {
     let bytes: [UInt8]
     let isJSON5: Bool

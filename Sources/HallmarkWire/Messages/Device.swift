@@ -1,4 +1,4 @@
-/// A device's class, as the app reports it. Policy uses it, but it is not attested.
+/// A phone's model and versions, as the app reports them. Policy uses them, but they are not attested.
 package struct Device: Sendable, Codable, Equatable {
     package var model: String
     package var os: String?

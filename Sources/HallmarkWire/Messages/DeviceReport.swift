@@ -1,4 +1,4 @@
-/// A batch of events from a device. It is not authenticated, and never affects a decision.
+/// A batch of events from a phone. It is not authenticated, and never affects a decision.
 package struct DeviceReport: Sendable, Codable {
     package struct Event: Sendable, Codable, Equatable {
         package static let succeeded = "succeeded"

@@ -4,7 +4,7 @@ public import Foundation
 public struct RemoteConfiguration: Sendable, Equatable, Codable {
     /// The kill switch: false stops everything.
     public var isEnabled = true
-    /// The share of installs, from 0 to 100, that may make a new key. Existing keys keep working.
+    /// The share of phones, from 0 to 100, that may make a new key. Existing keys keep working.
     public var rolloutPercent: Double = 100
     /// A token's age at which a refresh becomes due.
     public var refreshAfter: TimeInterval = 1200

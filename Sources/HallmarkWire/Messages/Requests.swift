@@ -1,6 +1,6 @@
 package import Foundation
 
-/// The body of a renewal. A registration includes one too, to prove that its sender holds the key now.
+/// The body of a renewal. A registration includes one too, to prove that its client holds the key now.
 package struct RenewRequest: Sendable, Codable {
     package var assertionData: String
     package var assertion: Data

@@ -38,7 +38,7 @@ package struct TokenClaims: Sendable, Codable {
 
     package static let testPrefix = "test:"
 
-    /// Only a production token under Apple's roots has the bare App ID, so checking `aud` alone is safe.
+    /// Only a production token under Apple's roots has the App ID alone, so checking `aud` alone is safe.
     package static func audience(appID: String, kind: TokenKind, underTestRoot: Bool) -> String {
         let prefix = underTestRoot ? testPrefix : ""
         let suffix = kind == .production ? "" : "#\(kind.rawValue)"

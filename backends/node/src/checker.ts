@@ -97,7 +97,7 @@ export class Checker implements Checks {
   }
 
   #isOffline(name: string, guard: Guard, request: GuardedRequest): boolean {
-    // Only the service knows an install's account.
+    // Only the service knows an instance's account.
     if (guard.level !== "token" || accountOf(request) !== undefined) return false;
     if (this.settings.askService.includes(name)) return false;
     if (this.#revocations?.areKnown() ?? true) return true;

@@ -14,7 +14,7 @@ export function enforces(rule: Rule, code: string, bucket: number | null): boole
   return bucket === null ? rule.enforce_percent === 100 : bucket < rule.enforce_percent;
 }
 
-/** Returns the sender's place for `enforce_percent`, from 0 to 99. */
+/** Returns the client's place for `enforce_percent`, from 0 to 99. */
 export async function bucketOf(instanceId: string | undefined, address: string | undefined): Promise<number | null> {
   const sender = instanceId ? fromHex(instanceId) : address && subscriberBytes(address);
   if (!sender) return null;

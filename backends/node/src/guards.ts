@@ -35,7 +35,7 @@ export class Guards {
 
   async #load(signal: AbortSignal): Promise<void> {
     const list = await this.#service.get<GuardList>("/v1/guards", signal).catch((error: unknown) => {
-      // A wrong key or URL lasts, so the default of the guard named token may not stand in for its settings.
+      // A wrong key or URL lasts, so the default of the guard named token may not replace its settings.
       if (error instanceof UnexpectedReply && error.status < 500) this.listed ??= new Map();
       throw error;
     });

@@ -45,7 +45,7 @@ export class Revocations {
   refusalOf(token: Token): Refusal | undefined {
     const entry = this.#entries.get(token.verdict.instanceId);
     if (!entry || token.issuedAt >= entry.issued_before) return undefined;
-    if (entry.revoked) return new Refusal("revoked", "An administrator has revoked this key. It cannot be used.");
+    if (entry.revoked) return new Refusal("revoked", "An admin has revoked this instance. It cannot be used.");
     return new Refusal("unknown_instance", "The token is no longer accepted. Get a new one.");
   }
 

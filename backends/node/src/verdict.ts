@@ -5,7 +5,7 @@ export interface ValidVerdict {
   readonly appId: string;
   readonly kind: string;
   readonly flags: readonly string[];
-  /** The seconds since the install enrolled. Only the service knows this and the risk metric. */
+  /** The seconds since the instance enrolled. Only the service knows this and the risk metric. */
   readonly installAge?: number | undefined;
   readonly riskMetric?: number | undefined;
   readonly refusal?: undefined;

@@ -44,7 +44,7 @@ test("an endless body is refused, and an observed one reaches the handler whole"
   assert.equal(await outcome(hallmark.guard("proof", echo)(post(headers, long))), `too_large ${long}`);
 });
 
-test("the address picks the senders of enforce_percent", async (t) => {
+test("the address picks the clients of enforce_percent", async (t) => {
   await (await startService(t, hallmark, guards)).applyPolicy({
     guards: { api: { enforce_percent: 10 }, proof: { enforce_percent: 10 } },
   });

@@ -26,7 +26,7 @@ test("an unusable key set is refused", async () => {
   for (const document of unusable_key_sets) await assert.rejects(KeySet.load(document, false), /no P-256 key/);
 });
 
-test("each sender has its bucket", async () => {
+test("each client has its bucket", async () => {
   const { instances, addresses, not_addresses } = vectors("buckets");
   for (const [id, bucket] of Object.entries(instances)) assert.equal(await bucketOf(id, "::1"), bucket, id);
   for (const [text, bucket] of Object.entries(addresses)) {

@@ -7,7 +7,7 @@ struct AssertionCheck: InstanceRequest {
     let signed: SignedRequest
     private let rule: Guard
     private let request: GuardRequest
-    /// It is not spent, so parallel requests may share one challenge.
+    /// It is not marked as used, so parallel requests may share one challenge.
     private let challenge: Challenge
 
     var subject: Subject { .instance(signed.instanceID) }

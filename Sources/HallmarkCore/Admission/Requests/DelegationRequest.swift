@@ -31,7 +31,7 @@ struct DelegationRequest: InstanceRequest {
         let grantedAt = active.sender.instance?.grantedAt ?? .distantPast
         guard context.now.timeIntervalSince(grantedAt) <= Self.longestGap else {
             throw Problem(
-                .methodNotAccepted, "The app has not earned a token in the last 7 days. Open it, so that it renews.")
+                .methodNotAccepted, "The app has not got a token in the last 7 days. Open it, so that it renews.")
         }
         return .authKey(challenge)
     }

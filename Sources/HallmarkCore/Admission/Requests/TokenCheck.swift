@@ -42,11 +42,11 @@ struct TokenCheck: InstanceRequest {
         guard token.issuedAt >= sender.instance?.state.validFrom ?? .min else {
             throw Problem(.tokenExpired, "The token is from before a revocation was undone. Get a new one.")
         }
-        // A debug build has no attested key, so its proof stands in for an assertion.
+        // A debug build has no attested key, so its proof takes the place of an assertion.
         if rule.level == .assertion, token.kind != .debug { throw rule.missing(HeaderName.assertion) }
         try rule.requireAccepted(sender, among: context.rules.apps)
         try sender.instance?.requireAccount(request.account)
-        // Anyone who has seen a token can send it, so a token alone writes nothing and ties no account.
+        // Anyone who has seen a token can send it, so a token alone writes nothing and links no account.
         if rule.level == .token { return nil }
         let needsVouching = sender.instance.map { !$0.isAccountVouched } ?? false
         return .proof(try verifiedProof(context), account: needsVouching ? request.account : nil)

@@ -1,6 +1,6 @@
 import Foundation
 
-/// Finds the class that a device is in, in a time that does not grow with the list.
+/// Finds the class that a phone is in, in a time that does not grow with the list.
 ///
 /// Where classes overlap, only the one that takes precedence is kept for those versions.
 struct ClassIndex: Sendable {

@@ -96,6 +96,6 @@ package struct PolicyResult: Sendable, Equatable {
         guard let denial else { return flags }
         // An honest user needs to know what to update. Revealing a threshold would only help a bot to stay under it.
         let cause = denial.code == .riskDenied ? "" : " \(denial.detail)"
-        throw Problem(denial.code, "Policy denies this device, for the finding \(denial.name).\(cause)")
+        throw Problem(denial.code, "Policy denies this phone, for the finding \(denial.name).\(cause)")
     }
 }

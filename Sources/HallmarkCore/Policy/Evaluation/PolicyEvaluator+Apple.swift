@@ -35,7 +35,7 @@ extension PolicyEvaluator {
                 model: device?.model ?? "",
                 basis: attributes.certifiedOSVersion == nil
                     ? " No certified version is on record for this key, so the app must attest a new one."
-                    : " The version in Apple's certificate counts, and not the app's word."
+                    : " The version in Apple's certificate counts, and not the one that the app reports."
             )
         } else if let device {
             checkAppleSystem(SystemName.reportedByApple(device.os), device.osVersion, model: device.model)
@@ -48,7 +48,7 @@ extension PolicyEvaluator {
         if let metric = attributes.riskMetric?.keys(at: now), metric > threshold {
             add(
                 .riskMetric,
-                "Apple counts about \(metric) keys on this device in 30 days. The threshold is \(threshold).")
+                "Apple counts about \(metric) keys on this phone in 30 days. The threshold is \(threshold).")
         }
         if attributes.hasBadReceipt {
             // A key with no receipt gets no metric. So if the metric denies, withholding the receipt must deny too.

@@ -18,7 +18,7 @@ extension PolicyEvaluator {
         if !result.deviceRecognition.contains(where: {
             $0 == "MEETS_DEVICE_INTEGRITY" || $0 == "MEETS_STRONG_INTEGRITY"
         }) {
-            add(.playDevice, "Google Play does not say that the device meets device integrity.")
+            add(.playDevice, "Google Play does not say that the phone meets device integrity.")
         }
         if let verdict = result.appRecognition, verdict == "UNRECOGNIZED_VERSION" || verdict == "UNEVALUATED" {
             add(.playApp, "Google Play's verdict on the app is \(verdict).")
@@ -27,7 +27,7 @@ extension PolicyEvaluator {
             add(.playLicense, "Google Play's verdict on the user's licence is \(verdict).")
         }
         if let verdict = result.playProtect, verdict == "MEDIUM_RISK" || verdict == "HIGH_RISK" {
-            add(.playProtect, "Play Protect's verdict on the device's other apps is \(verdict).")
+            add(.playProtect, "Play Protect's verdict on the phone's other apps is \(verdict).")
         }
     }
 }

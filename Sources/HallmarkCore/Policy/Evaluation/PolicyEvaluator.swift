@@ -31,7 +31,7 @@ struct PolicyEvaluator {
             "The app's version is \(reported). Update it to \(minimum) or later.")
     }
 
-    /// Adds a finding for the class that takes precedence, if the device is in any. `basis` ends its detail.
+    /// Adds a finding for the class that takes precedence, if the phone is in any. `basis` ends its detail.
     mutating func checkClasses(
         _ indexes: [ClassIndex], model: String, system: String?, version: Version, basis: @autoclosure () -> String = ""
     ) {
@@ -46,7 +46,7 @@ struct PolicyEvaluator {
         let isInGrace = honoursGrace && now < found.graceUntil
         add(
             fix == nil ? .vulnerableClass : .updateRequired, rule: found.id, atMost: isInGrace ? .flag : .deny,
-            "\(found.id) affects this device. "
+            "\(found.id) affects this phone. "
                 + (update.map { "Update its OS to \($0) or later." } ?? "There is no fix.")
                 + (isInGrace ? " Its grace ends at \(found.graceUntil.rfc3339)." : "") + basis())
     }
@@ -55,7 +55,7 @@ struct PolicyEvaluator {
         if !baseline.model.hasSameBytes(as: device.model) {
             add(
                 .modelChanged,
-                "The key was enrolled on \(baseline.model.quoted), and now reports \(device.model.quoted).")
+                "The instance enrolled on \(baseline.model.quoted), and now reports \(device.model.quoted).")
         }
         if Version(reported: device.osVersion) < Version(reported: baseline.osVersion) {
             add(
@@ -80,7 +80,7 @@ struct PolicyEvaluator {
         if requests > limits.requestsPerHour {
             add(
                 .requestRate,
-                "Guards have admitted \(requests) of its requests within an hour. The threshold is \(limits.requestsPerHour)."
+                "Guards have accepted \(requests) of its requests within an hour. The threshold is \(limits.requestsPerHour)."
             )
         }
         let networks = instance.state.usage.networkCount(at: now)

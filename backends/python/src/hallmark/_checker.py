@@ -58,7 +58,7 @@ class Checker:
         try:
             if guard is None:
                 raise ServiceError(f"The service has not listed a guard named {name!r}.")
-            # Only the service knows an install's account.
+            # Only the service knows an instance's account.
             if account is None and self._is_offline(name, guard, is_listed=listed is not None):
                 return self._check_offline(guard, token, now)
             result, is_enforced = yield from self._ask(name, guard, request, token)

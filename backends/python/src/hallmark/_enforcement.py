@@ -39,7 +39,7 @@ def parse_address(text: str | None) -> ipaddress.IPv4Address | ipaddress.IPv6Add
 
 
 def bucket_of(instance_id: str | None, address: str | None) -> int | None:
-    """Returns the sender's place for `enforce_percent`, from 0 to 99."""
+    """Returns the client's place for `enforce_percent`, from 0 to 99."""
     if instance_id is not None:
         sender = bytes.fromhex(instance_id)
     elif parsed := parse_address(address):

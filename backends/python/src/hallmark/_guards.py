@@ -31,7 +31,7 @@ class Guards:
         try:
             reply = self._service.get("/v1/guards")
         except ServiceError as error:
-            # A wrong key or URL lasts, so the default of the guard named token may not stand in for its settings.
+            # A wrong key or URL lasts, so the default of the guard named token may not replace its settings.
             if self.listed is None and 400 <= error.status < 500:
                 self.listed = {}
             raise

@@ -39,7 +39,7 @@ class Revocations:
         if entry is None or token.issued_at >= entry.issued_before:
             return None
         if entry.is_revoked:
-            return Refusal("revoked", "An administrator has revoked this key. It cannot be used.")
+            return Refusal("revoked", "An admin has revoked this instance. It cannot be used.")
         return Refusal("unknown_instance", "The token is no longer accepted. Get a new one.")
 
     def _load(self) -> None:

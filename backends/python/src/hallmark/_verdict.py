@@ -64,7 +64,7 @@ class Verdict:
     flags: tuple[str, ...] = ()
     refusal: Refusal | None = None
     install_age: int | None = None
-    """The seconds since the install enrolled. Only the service knows this and the risk metric."""
+    """The seconds since the instance enrolled. Only the service knows this and the risk metric."""
     risk_metric: int | None = None
 
     @property

@@ -11,7 +11,7 @@ spec:
   ingress:
     - ports:
         - port: 8080
-    {{- /* A rule with no peers would admit everyone, so it is left out. */}}
+    {{- /* A rule with no peers would allow everyone, so it is left out. */}}
     {{- with .Values.networkPolicy.privateFrom }}
     - ports:
         - port: 8081
