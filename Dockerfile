@@ -1,4 +1,4 @@
-# This gives the same files and settings as `make image`. The first stage has never been run: see docs/guides/deploy.md.
+# This gives the same files and settings as `make image`. The first stage has never been run: see docs/background/not-done.md.
 FROM swift:6.3-bookworm AS build
 WORKDIR /source
 COPY . .

@@ -1,4 +1,4 @@
-# This has never run. docs/guides/deploy.md says which parts are checked.
+# This has never run. docs/background/not-done.md says which parts are checked.
 name: Release
 
 on:

@@ -7,6 +7,7 @@ struct Message: Sendable {
     let exchange: Exchange
     let bytes: Data
     /// The part of `bytes` that ends in an ES256 signature. Half of the times, that signature is sent in its other form.
+    /// Anyone can make that form, so no replay check may depend on a signature's bytes.
     var signed: String?
 
     var isPublic: Bool { [.register, .renew].contains(exchange.kind) }

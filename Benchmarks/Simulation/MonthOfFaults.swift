@@ -2,7 +2,9 @@ import Foundation
 import HallmarkClient
 import HallmarkTestSupport
 
-/// Simulates a fleet for 28 days with faults and two days without. docs/background/measurements.md describes the faults.
+/// Simulates a fleet for 28 days with faults and two days without.
+///
+/// The rates of faults are our own choice, not field data. Once faults stop, each app asks every minute until it has a token.
 package struct MonthOfFaults {
     /// Deliberate bugs that break the SDK's promises, to show that the checks can fail.
     package enum InjectedBug: Sendable {

@@ -11,7 +11,7 @@ import urllib.request
 from pathlib import Path
 from typing import Any
 
-BINARY = os.environ.get("CONSOLE_TEST_BINARY") or str(Path(__file__).parents[2] / ".build/debug/hallmark")
+BINARY = os.environ.get("HALLMARK_BINARY") or str(Path(__file__).parents[2] / ".build/debug/hallmark")
 APP = "ABCDE12345.com.example.app"
 ANDROID_APP = "android:com.example.app"
 ENVIRONMENT = {name: value for name, value in os.environ.items() if not name.startswith("HALLMARK_")}

@@ -162,6 +162,8 @@ struct TelemetryFormatTests {
         hallmark_uncounted_requests 0
         # TYPE hallmark_last_restore_timestamp_seconds gauge
         hallmark_last_restore_timestamp_seconds 0
+        # TYPE hallmark_signing_failing gauge
+        hallmark_signing_failing 0
         # TYPE hallmark_lost_log_lines gauge
         hallmark_lost_log_lines 0
         # TYPE hallmark_database_silence_seconds gauge

@@ -37,7 +37,7 @@ package struct KeyringSettings: Sendable {
         }
         guard !deployment.hasMoved else {
             throw StartError(
-                "This database has been moved to PostgreSQL, and would admit replays. Set database to the new one.")
+                "This database has been moved to PostgreSQL, and would accept replays. Set database to the new one.")
         }
         return deployment
     }

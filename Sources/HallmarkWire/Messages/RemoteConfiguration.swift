@@ -14,7 +14,8 @@ public struct RemoteConfiguration: Sendable, Equatable, Codable {
     public var jitterMaximum: TimeInterval = 1800
     /// How many times a failed refresh is retried before the app next comes to the foreground.
     public var maximumRetries = 5
-    /// How many keys may be attested in 24 hours, besides each account's first.
+    /// How many keys may be attested in 24 hours, besides each account's first. The limit keeps a retry loop from
+    /// filling the database, and from raising an iPhone's risk metric.
     public var keysPerDay = 3
     /// How long this configuration is kept before asking again.
     public var expiresIn: TimeInterval = 3600
