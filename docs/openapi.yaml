@@ -126,7 +126,7 @@ paths:
       responses:
         default: *problem
         "200":
-          description: A signed list, cacheable for 30 seconds
+          description: A signed list, cacheable for 20 seconds
           content: { application/statuslist+jwt: { schema: *text } }
   /v1/config:
     get:

@@ -61,6 +61,7 @@ final class Connection: @unchecked Sendable {
     }
 
     private func logIn() throws -> Login {
+        let pin = try settings.requiredPIN()
         library?.finalize()
         let library = try library ?? Library(path: settings.module)
         self.library = library
@@ -71,7 +72,7 @@ final class Connection: @unchecked Sendable {
             throw HSMError(
                 "One more wrong PIN would lock the HSM, so none was tried. Log in once with the HSM's own tool.")
         }
-        try library.logIn(library.openSession(in: token.slot), pin: settings.pin.value)
+        try library.logIn(library.openSession(in: token.slot), pin: pin.value)
         logins += 1
         return Login(library: library, slot: token.slot, number: logins)
     }

@@ -10,11 +10,17 @@ package struct PKCS11Settings: Sendable, Equatable {
     package let token: String
     /// The label of the key that should sign. Nil to move to a key in the database.
     package let key: String?
-    package var pin = Secret("")
+    /// Commands that sign nothing, such as a backup, run without it.
+    package var pin: Secret?
 
     package init(module: String, token: String, key: String?) {
         self.module = module
         self.token = token
         self.key = key
+    }
+
+    package func requiredPIN() throws -> Secret {
+        guard let pin else { throw HSMError("signing needs the HSM's PIN. Put it in \(Self.pinVariable).") }
+        return pin
     }
 }

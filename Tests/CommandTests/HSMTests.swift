@@ -108,6 +108,34 @@ struct HSMTests {
         #expect(result.status == 0, "\(result)")
     }
 
+    /// A wait that counted against the database's deadline would log this, and make observing guards skip the database.
+    @Test func aListThatWaitsForAHungHSMDoesNotBlameTheDatabase() async throws {
+        let result = try await run(
+            """
+            start_hsm; use $REMOTE one; serve
+            hallmark emulate client-attestation $PHONE --server https://a.example > headers
+            list=$('\(Tools.python ?? "")' -c 'import jwt; print(jwt.decode(open("headers").read().split()[1],
+                options={"verify_signature": False})["status"]["status_list"]["uri"])')
+            kill -STOP -- -$hsm
+            curl -so /dev/null -w '%{http_code}\\n' $list; stop
+            grep status-lists log
+            """)
+        #expect(result.status == 0 && result.output.hasPrefix("503\n"), "\(result)")
+        #expect(result.output.contains("The HSM did not answer in time"), "\(result)")
+    }
+
+    @Test func onlyTheServiceNeedsTheSettingAndThePIN() async throws {
+        let result = try await run(
+            """
+            use $LOCAL one; serve; stop; unset HALLMARK_PKCS11_PIN
+            hallmark database backup copy > /dev/null
+            hallmark serve --test-root root.pem 2>&1 || echo $?
+            unset HALLMARK_SIGNING; hallmark serve --test-root root.pem 2>&1 || echo $?
+            """)
+        let expected = ["needs the HSM's PIN. Put it in HALLMARK_PKCS11_PIN.\n2\n", "until another key signs.\n2\n"]
+        #expect(result.status == 0 && expected.allSatisfy(result.output.contains), "\(result)")
+    }
+
     /// OpenSC's spy logs each call to the library.
     @Test func aWrongPINIsTriedOnceAndNeverLogged() async throws {
         let result = try await run(
@@ -176,7 +204,7 @@ struct HSMTests {
             HALLMARK_SIGNING_CERTIFICATES=key.pem doctor
             """)
         let expected = [
-            "1.10 30 application/statuslist+jwt public, max-age=30\n", "has no chain", "holds no certificate",
+            "1.10 20 application/statuslist+jwt public, max-age=20\n", "has no chain", "holds no certificate",
         ]
         #expect(result.status == 0 && expected.allSatisfy(result.output.contains), "\(result)")
     }

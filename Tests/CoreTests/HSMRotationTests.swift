@@ -39,6 +39,20 @@ struct HSMRotationTests {
         #expect(try await new.admin.signingKeys.rotateSigningKey(atOnce: false).count == 2)
     }
 
+    @Test func anHSMKeyMaySignAgainOnlyOnceItHasRetired() async throws {
+        let inHSM = try await Harness(hsm: SwitchedHSM())
+        _ = try await Harness(over: inHSM).admin.signingKeys.rotateSigningKey(atOnce: false)
+        let refusal = await #expect(throws: Problem.self) {
+            try await inHSM.admin.signingKeys.rotateSigningKey(atOnce: false)
+        }
+        #expect(refusal?.code == .malformed && refusal?.detail.contains("already a signing key") == true)
+        let warnings = inHSM.service.config.lastKnown.signingCheck(at: inHSM.clock.now).warnings
+        #expect(warnings.first?.contains("which a rotation has replaced") == true)
+
+        inHSM.clock.advance(2 * 86_400)
+        #expect(try await inHSM.admin.signingKeys.rotateSigningKey(atOnce: false).count == 2)
+    }
+
     @Test func anOutageUsesNoneOfAnInstancesAttestations() async throws {
         let hsm = SwitchedHSM()
         let harness = try await Harness(hsm: hsm) { $0.oauthClients[appID] = OAuthClient(id: "wallet") }

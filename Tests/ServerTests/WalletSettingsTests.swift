@@ -11,11 +11,11 @@ import Testing
 struct WalletSettingsTests {
     private static let claims = "wallet_name: 'a', wallet_solution_certification_information: 'b'"
 
-    private func load(_ text: String, pin: String? = "pin-7\n", flags: [Settings.Flag] = []) throws -> Settings {
+    private func load(_ text: String, flags: [Settings.Flag] = []) throws -> Settings {
         let folder = try TemporaryFolder()
         defer { withExtendedLifetime(folder) {} }
         return try Settings(
-            file: folder.write(text.bytes, to: "hallmark.json5"), variables: ["HALLMARK_PKCS11_PIN": pin ?? ""],
+            file: folder.write(text.bytes, to: "hallmark.json5"), variables: ["HALLMARK_PKCS11_PIN": "pin-7\n"],
             flags: flags)
     }
 
@@ -41,13 +41,13 @@ struct WalletSettingsTests {
     }
 
     @Test(arguments: [
-        ("token: 't'", "1", "needs a module and a token"), ("module: '/a', token: 't'", nil, "needs the HSM's PIN"),
-        ("module: '/a', token: 't', pin: '9876'", "1", "does not belong in the settings"),
-        ("module: '/a', token: 't', keys: 'a'", "1", "Did you mean key?"),
+        ("token: 't'", "needs a module and a token"),
+        ("module: '/a', token: 't', pin: '9876'", "does not belong in the settings"),
+        ("module: '/a', token: 't', keys: 'a'", "Did you mean key?"),
     ])
-    func aBadSigningSettingIsNamed(fields: String, pin: String?, message: String) {
+    func aBadSigningSettingIsNamed(fields: String, message: String) {
         let error = #expect(throws: SettingError.self) {
-            try load("{ apps: '\(appID)', signing: { \(fields) } }", pin: pin)
+            try load("{ apps: '\(appID)', signing: { \(fields) } }")
         }
         #expect(error?.description.contains(message) == true, "\(error as Any)")
         #expect(error?.description.contains("9876") == false)

@@ -41,7 +41,9 @@ package struct SigningKeyAdmin: Sendable {
     package func rotateSigningKey(atOnce: Bool) async throws -> [SigningKeySummary] {
         let next = try await wantedKey()
         return try await replaceSigningKeys(as: atOnce ? "replace signing key" : "rotate signing key") { keyring, now in
-            if let label = next.hsmKey?.label, keyring.deployment.signingKeys.contains(where: { $0.id == next.id }) {
+            if let label = next.hsmKey?.label,
+                keyring.hasKey(where: { $0.id == next.id }, notRetiredAt: sharedClock.earliest)
+            {
                 throw Problem(
                     .malformed,
                     "The HSM's key \(label.quoted) is already a signing key. Make another key in the HSM, put its "

@@ -84,6 +84,10 @@ final class Keyring: Sendable {
 
     func currentAndLaterKeys(at now: Date) -> [SigningKey] { keys[currentIndex(at: now)...].map(\.key) }
 
+    func hasKey(where matches: (SigningKey) -> Bool, notRetiredAt now: Date) -> Bool {
+        keys.contains { now < $0.retiresAt && matches($0.key) }
+    }
+
     /// The keys that have not retired, sealed under `newSecret`.
     func sealed(under newSecret: MasterSecret, at now: Date) throws -> [SealedSigningKey] {
         try keys.filter { now < $0.retiresAt }.map {

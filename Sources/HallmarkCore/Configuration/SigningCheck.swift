@@ -33,6 +33,11 @@ package struct SigningCheck: Sendable {
 
     private var rotationWarnings: [String] {
         guard let hsm = keyring.settings.hsm, hsm.wantedKeyLabel != keys.last?.hsmKey?.label else { return [] }
+        if let label = hsm.wantedKeyLabel, keyring.hasKey(where: { $0.hsmKey?.label == label }, notRetiredAt: now) {
+            return [
+                "signing.key names \(label.quoted), which a rotation has replaced. Name the newest key, or a new one."
+            ]
+        }
         let wanted = hsm.wantedKeyLabel.map { "the HSM's key \($0.quoted)" } ?? "a key in the database"
         return ["The settings ask for \(wanted), but another key signs. Run `hallmark rotate signing-key`."]
     }

@@ -8,8 +8,8 @@ package final class TokenStatusLists: Sendable {
         let task: Task<String?, any Error>
     }
 
-    /// How long others may cache a list. With `rebuildInterval`, a revocation reaches them within a minute.
-    package static let cacheSeconds = 30
+    /// How long others may cache a list. A revocation passes this replica, a CDN and a server's cache within a minute.
+    package static let cacheSeconds = 20
     private static let rebuildInterval: TimeInterval = 15
     /// A server that cannot fetch a list may go on with its last copy for this many seconds.
     private static let lifetime: Int64 = 3600
@@ -19,6 +19,8 @@ package final class TokenStatusLists: Sendable {
     private let config: ConfigCache
     private let clock: @Sendable () -> Date
     private let uptime: @Sendable () -> TimeInterval
+    /// A build waits for the HSM too. If that used up the request's own deadline, guards would take the database to be silent.
+    private let deadline = DatabaseDeadline(limit: .seconds(5))
     private let builds = Locked<[Int64: Build]>([:])
 
     package init(
@@ -40,7 +42,8 @@ package final class TokenStatusLists: Sendable {
     package func signedList(named name: String) async throws -> String {
         let unknown = Problem(.notFound, "There is no such status list, or it has expired with its attestations.")
         guard let list = Int64(name), String(list) == name else { throw unknown }
-        guard let signed = try await DatabaseDeadline.wait(for: currentBuild(of: list)) else { throw unknown }
+        let signed = try await deadline.bound { try await DatabaseDeadline.wait(for: currentBuild(of: list)) }
+        guard let signed else { throw unknown }
         return signed
     }
 

@@ -21,13 +21,9 @@ extension PKCS11Settings {
     }
 
     /// White space around the PIN is ignored, because a newline from a file would count as a wrong try.
-    func withPIN(from variables: [String: String]) throws -> PKCS11Settings {
-        guard let pin = variables[Self.pinVariable]?.trimmed, !pin.isEmpty else {
-            throw SettingError("signing needs the HSM's PIN. Put it in \(Self.pinVariable).")
-        }
-        var settings = self
-        settings.pin = Secret(pin)
-        return settings
+    mutating func readPIN(from variables: [String: String]) {
+        let text = variables[Self.pinVariable]?.trimmed ?? ""
+        pin = text.isEmpty ? nil : Secret(text)
     }
 
     private static func label(from value: SettingValue) throws -> String {
@@ -44,6 +40,19 @@ extension ServiceRules {
             } catch {
                 throw SettingError("signing_certificates: \(error)")
             }
+        }
+    }
+}
+
+extension Components {
+    /// A replica that could never sign must not start, or a rolling restart would replace every replica that can.
+    func requireSigningSettings() throws {
+        if let signing = rules.signing {
+            do { _ = try signing.requiredPIN() } catch { throw SettingError("\(error)") }
+        } else if let label = config.lastKnown.signingCheck(at: clock()).hsmLabels.first {
+            throw SettingError(
+                "The signing key \(label.quoted) is in an HSM, but signing is not set. Keep it until another key signs."
+            )
         }
     }
 }

@@ -37,7 +37,7 @@ extension Settings {
         if needsApps {
             try requireApps()
             rules.apple = try apple.resolved()
-            rules.signing = try rules.signing?.withPIN(from: variables)
+            rules.signing?.readPIN(from: variables)
             do { rules.adminKey = try variables[AdminKey.variable].map(AdminKey.init) } catch {
                 throw SettingError("\(error)")
             }

@@ -42,6 +42,7 @@ package final class Server: Sendable {
         let tls = try settings.tlsIdentity()
         let telemetry = Telemetry(log: log)
         service = try await bound.openService(roots: roots, telemetry: telemetry, deadline: deadline, clock: clock)
+        try service.requireSigningSettings()
 
         var statusList: StatusListJob?
         if let source = settings.rules.statusListSource(under: roots) {
