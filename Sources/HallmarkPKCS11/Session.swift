@@ -36,7 +36,7 @@ struct Session {
 
     /// A label can be given to another key, whose tokens every backend would refuse.
     private func requireMatch(_ privateKey: Library.Handle, _ key: HSMKey) throws {
-        let digest = sha256(Data("hallmark key check".utf8))
+        let digest = sha256(HSMKey.checkMessage)
         let signature = try library.sign(digest: digest, with: privateKey, in: handle)
         guard try PublicKey(point: key.point).isValid(rawSignature: signature, forDigest: digest) else {
             throw HSMError(

@@ -20,14 +20,6 @@ package final class SQLStore: Store {
         try self.init(PostgresDatabase(url: url, onCommit: onCommit))
     }
 
-    package func deployment() async throws -> Deployment? {
-        try await database.lookUp { try $0.deploymentWithAccountKey() }
-    }
-
-    package func establish(_ proposed: Deployment) async throws -> Deployment {
-        try await write { try $0.establish(proposed) }
-    }
-
     package func instance(_ id: InstanceID) async throws -> Instance? {
         try await database.lookUp { try $0.instance(id) }
     }
@@ -64,10 +56,6 @@ package final class SQLStore: Store {
 
     package func advanceSharedTime(now: Date, estimate: Date) async throws -> SharedTime {
         try await write { try $0.advanceSharedTime(now: now, estimate: estimate) }
-    }
-
-    package func take(_ keys: [ImportedKey]) async throws -> [ImportedKey.Outcome] {
-        try await write { try $0.take(keys) }
     }
 
     package func spendCounters(upTo counter: UInt32, ofRevoked id: InstanceID) async throws {
@@ -138,108 +126,4 @@ package final class SQLStore: Store {
 
     package func close() async { await database.close() }
 
-    package func revision() async throws -> Int { try await database.lookUp { try $0.revision() } }
-
-    package func apply(_ changes: [(change: AdminChange, entry: AuditEntry)]) async throws -> [Bool] {
-        try await write { try $0.apply(changes) }
-    }
-
-    package func purgeDeleted() async throws { try await database.purgeDeleted() }
-
-    package func banTime(ofAccount hash: Data) async throws -> Date? {
-        try await database.lookUp { try $0.banTime(ofAccount: hash) }
-    }
-
-    package func auditTrail(matching filter: AuditFilter, before: Int, limit: Int) async throws -> [AuditEntry] {
-        try await database.read { try $0.auditTrail(matching: filter, before: before, limit: limit) }
-    }
-
-    package func policyHistory(before: Int, limit: Int) async throws -> [PolicyRecord] {
-        try await database.lookUp { try $0.policyHistory(before: before, limit: limit) }
-    }
-
-    package func policySource(version: Int) async throws -> String? {
-        try await database.lookUp { try $0.policySource(version: version) }
-    }
-
-    package func hasPolicy(source: String) async throws -> Bool {
-        try await database.read { try $0.hasPolicy(source: source) }
-    }
-
-    package func accessKeys() async throws -> [AccessKey] { try await database.lookUp { try $0.accessKeys() } }
-
-    package func instances(after id: Data, account: String?, limit: Int) async throws -> [Instance] {
-        try await database.read { try $0.instances(after: id, account: account, limit: limit) }
-    }
-
-    package func tombstone(after id: Data) async throws -> (id: InstanceID, tombstone: Tombstone)? {
-        try await database.read { try $0.tombstone(after: id) }
-    }
-
-    package func take(_ lease: Lease, as holder: String, from now: Date, until end: Date) async throws -> Bool {
-        try await write { try $0.take(lease, as: holder, from: now, until: end) }
-    }
-
-    package func release(_ lease: Lease, as holder: String) async throws {
-        try await write { try $0.release(lease, as: holder) }
-    }
-
-    package func statusListRecord() async throws -> StatusListRecord? {
-        try await database.lookUp { try $0.statusListRecord() }
-    }
-
-    package func statusListJSON() async throws -> Data? { try await database.lookUp { try $0.statusListJSON() } }
-
-    package func replaceStatusList(with json: Data, as record: StatusListRecord, at now: Date) async throws {
-        try await write { try $0.replaceStatusList(with: json, as: record, at: now) }
-    }
-
-    package func takeStatusListLease(from now: Date, until end: Date) async throws -> Bool {
-        try await write { try $0.takeLease(named: "status_list", as: "", from: now, until: end) }
-    }
-
-    package func record(_ heartbeat: Heartbeat, of replica: UUID, at now: Date, until end: Date) async throws {
-        try await write { try $0.record(heartbeat, of: replica, at: now, until: end) }
-    }
-
-    package func removeHeartbeat(of replica: UUID) async throws {
-        try await write { try $0.removeHeartbeat(of: replica) }
-    }
-
-    package func heartbeats(at now: Date) async throws -> [Heartbeat] {
-        try await database.read { try $0.heartbeats(at: now) }
-    }
-
-    package func olderReplicas() async throws -> [String] { try await database.read { try $0.olderReplicas() } }
-
-    package func takeDueReceipts(limit: Int, at now: Date, until end: Date) async throws -> [DueReceipt] {
-        guard try await database.read({ try $0.mayHaveDueReceipts(at: now) }) else { return [] }
-        return try await write { try $0.takeDueReceipts(limit: limit, at: now, until: end) }
-    }
-
-    package func pauseReceipts(until time: Date) async throws {
-        try await write { try $0.pauseReceipts(until: time) }
-    }
-
-    package func finish(_ results: [ReceiptResult], at now: Date) async throws {
-        try await write { try $0.finish(results, at: now) }
-    }
-
-    package func add(_ counts: [Statistic: Int], at time: Date) async throws {
-        try await write { try $0.add(counts, at: time) }
-    }
-
-    package func deleteOldStatistics(at time: Date) async throws {
-        try await write { try $0.deleteOldStatistics(at: time) }
-    }
-
-    package func statistics(over range: StatisticsRange, at time: Date) async throws -> [(
-        start: Date, statistic: Statistic, count: Int
-    )] {
-        try await database.read { try $0.statistics(over: range, at: time) }
-    }
-
-    package func riskMetrics(amongFirst limit: Int, since time: Date) async throws -> RiskSample {
-        try await database.read { try $0.riskMetrics(amongFirst: limit, since: time) }
-    }
 }

@@ -129,6 +129,15 @@ struct ManualTests {
         #expect(rows.sorted() == commands.sorted())
     }
 
+    @Test(arguments: [("Sources", "Hallmark"), ("Sources/HallmarkCore", "")])
+    func theArchitecturePageNamesEveryFolder(in parent: String, startingWith prefix: String) throws {
+        let page = Self.text(of: "docs/background/architecture.md")
+        let names = try FileManager.default.contentsOfDirectory(atPath: "\(projectFolder.path)/\(parent)")
+            .filter { $0.hasPrefix(prefix) && !$0.contains(".") }
+        #expect(!names.isEmpty)
+        for name in names { #expect(page.contains("\n| `\(name)` "), "\(name)") }
+    }
+
     @Test func theIndexLinksToEveryPage() {
         let index = Self.text(of: "docs/README.md")
         for page in Self.manual where page != "README.md" { #expect(index.contains("](\(page))"), "\(page)") }

@@ -3,7 +3,7 @@ import HallmarkCore
 import HallmarkEmulator
 import HallmarkWire
 
-/// The commands that search the instances, and that act on all that a search finds.
+/// The commands that search the instances.
 extension Command {
     static let listInstances = Command(
         name: "list", summary: "Search the instances, in the order of their IDs.",
@@ -18,14 +18,6 @@ extension Command {
         name: "flagged", summary: "List the instances that are flagged or denied now, worst first.",
         options: Option.ofListing + Option.ofAdmin
     ) { try await list("flagged", matching: [:], $0) }
-
-    static let revokeMatching = bulkCommand("revoke", "Revoke the instances that a search finds, after a preview.")
-
-    static let unrevokeMatching = bulkCommand(
-        "unrevoke", "Undo the revocation of the instances that a search finds, after a preview.")
-
-    private static let bulkLimit = 10_000
-    private static let previewRows = 20
 
     private static func list(_ route: String, matching query: [String: String?], _ arguments: Arguments) async throws
         -> ExitStatus
@@ -55,82 +47,12 @@ extension Command {
         } while pages.next != nil && remaining > 0 && Terminal.lostOutputCause == nil
         return .success
     }
-
-    private static func bulkCommand(_ action: String, _ summary: String) -> Command {
-        Command(
-            name: "\(action)-matching", summary: summary,
-            options: Option.ofSearch + [.reason, Option("yes", help: "Go ahead without asking.")] + Option.ofAdmin,
-            notes: "Without --yes it asks on a terminal, and elsewhere only shows the preview."
-        ) { arguments in
-            guard arguments.searchQuery.contains(where: { $0.value != nil }) else {
-                throw UsageError("Give at least one filter, such as --finding or --network.")
-            }
-            guard action == "revoke" || !arguments.has("finding") else {
-                throw UsageError(
-                    "A revoked instance has no findings. Give --revoked-after and --revoked-before, with the times "
-                        + "that `hallmark audit` shows.")
-            }
-            guard let reason = arguments["reason"] else { throw UsageError("Give a --reason, for the audit trail.") }
-            let client = try arguments.adminClient()
-            var pages = InstancePages(client: client, route: "instances", query: arguments.searchQuery)
-            let page = try await pages.read(atMost: bulkLimit)
-            guard page.next == nil else {
-                throw UsageError("Over \(bulkLimit.grouped) instances match. Narrow the search.")
-            }
-            let targets = page.instances.filter { ($0.status == .revoked) == (action == "unrevoke") }
-            guard targets.isEmpty || isConfirmed(action, of: targets, arguments) else { return .failure }
-            var total = BulkResult(changed: [])
-            for start in stride(from: 0, to: targets.count, by: AdminSession.pageLimit) {
-                let request = BulkRequest(
-                    instanceIDs: targets[start...].prefix(AdminSession.pageLimit).map(\.id), reason: reason)
-                let result = try await client.call(
-                    "POST", "/v1/admin/bulk/\(action)", body: JSON.encode(request), as: BulkResult.self)
-                total.changed += result.changed
-                total.banned += result.banned
-            }
-            return try arguments.show(total) {
-                let left = "\nLeft revoked because of an account's ban: \($0.banned.count.counted("instance"))."
-                return "\(action.capitalized)d \($0.changed.count.counted("instance"))."
-                    + ($0.banned.isEmpty ? "" : left)
-            }
-        }
-    }
-
-    private static func isConfirmed(_ action: String, of targets: [InstanceSummary], _ arguments: Arguments) -> Bool {
-        let more = targets.count > previewRows ? "\nand \((targets.count - previewRows).grouped) more" : ""
-        let accounts = Set(targets.compactMap(\.account)).count
-        Terminal.log(Array(targets.prefix(previewRows)).table + more)
-        Terminal.log("This would \(action) \(targets.count.counted("instance")), of \(accounts.counted("account")).")
-        if arguments.has("yes") || Terminal.isInteractive && Terminal.confirm("Go ahead?") { return true }
-        Terminal.complain("Nothing was changed. To go ahead, add --yes.")
-        return false
-    }
-}
-
-/// The service may end a page early, so this asks again until it has enough or the search has ended.
-private struct InstancePages {
-    let client: ServiceClient
-    let route: String
-    let query: [String: String?]
-    var next: String?
-
-    mutating func read(atMost limit: Int) async throws -> InstancePage {
-        var instances: [InstanceSummary] = []
-        repeat {
-            let paging = ["after": next, "limit": String(min(limit - instances.count, AdminSession.pageLimit))]
-            let page = try await client.call(
-                "GET", "/v1/admin/\(route)", query: query.merging(paging) { $1 }, as: InstancePage.self)
-            instances += page.instances
-            next = page.next
-        } while next != nil && instances.count < limit
-        return InstancePage(instances: instances, next: next)
-    }
 }
 
 extension Option {
     static let reason = Option("reason", "TEXT", help: "Why, for the audit trail.")
 
-    fileprivate static let ofSearch = [
+    static let ofSearch = [
         Option("account", "ID", help: "Only those linked to this account."),
         Option(
             "network", "ADDRESS",
@@ -156,28 +78,10 @@ extension Option {
 }
 
 extension Arguments {
-    fileprivate var searchQuery: [String: String?] {
+    var searchQuery: [String: String?] {
         Dictionary(
             uniqueKeysWithValues: Option.ofSearch.map {
                 ($0.name.replacingOccurrences(of: "-", with: "_"), self[$0.name])
             })
-    }
-}
-
-extension [InstanceSummary] {
-    var table: String {
-        var table = Table([
-            "KEY HASH", "STATUS", "PLATFORM", "MODEL", "OS", "APP VERSION", "LAST SEEN", "ACCOUNT", "NAMED BY",
-            "FINDINGS",
-        ])
-        for item in self {
-            table.add([
-                item.keyHash, item.status.rawValue, item.platform?.name, item.android?.model ?? item.device?.model,
-                item.android?.osVersion ?? item.device?.osVersion, item.device?.appVersion, item.lastSeenAt?.rfc3339,
-                item.account, item.accountSource?.rawValue,
-                item.findings.isEmpty ? nil : item.findings.map(\.name).joined(separator: ","),
-            ])
-        }
-        return table.text
     }
 }

@@ -20,6 +20,9 @@ package struct HSMKey: Sendable, Hashable, Codable {
     /// The public key, as an uncompressed point.
     package let point: Data
 
+    /// What a key signs to show that it works.
+    package static let checkMessage = Data("hallmark key check".utf8)
+
     private enum CodingKeys: String, CodingKey { case label, point }
 
     package init(label: String, point: Data) {

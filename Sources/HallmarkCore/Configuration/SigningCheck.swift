@@ -19,10 +19,10 @@ package struct SigningCheck: Sendable {
         try self.init(Keyring(opening: deployment, with: settings), at: now)
     }
 
-    /// Makes one signature with each of them that is in an HSM.
+    /// Makes one signature with each key that is in an HSM.
     package func requireEachSigns() async throws {
         for key in keys where key.hsmKey != nil {
-            _ = try await key.sign(Data("hallmark key check".utf8), using: keyring.settings.hsm)
+            _ = try await key.sign(HSMKey.checkMessage, using: keyring.settings.hsm)
         }
     }
 

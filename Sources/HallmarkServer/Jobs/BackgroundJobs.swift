@@ -11,9 +11,9 @@ struct BackgroundJobs: Sendable {
     /// Returns once its task is cancelled.
     func run(follower: ChangeLogFollower) async {
         async let following: Void = keepFollowing(follower)
-        async let sweeping: Void = keepSweeping()
+        async let sweeping: Void = SweepJob(service: service, telemetry: telemetry).run()
         async let exchanging: Void = keepExchangingReceipts()
-        async let refreshing: Void = keepRefreshing()
+        async let refreshing: Void = RefreshJob(service: service, telemetry: telemetry).run()
         async let counting: Void = keepWritingStatistics()
         async let updating: Void = keepUpdatingStatusList()
         async let storing: Void = keepStoringUsage()
@@ -57,29 +57,27 @@ struct BackgroundJobs: Sendable {
     }
 
     private func keepReviewingFindings() async {
-        var wasFailing = false
+        var failures = FailureStreak(reportingTo: telemetry)
         await repeatUsageJob { job in
             do {
                 try await job.reviewFindings()
-                wasFailing = false
+                failures.recordSuccess()
             } catch {
-                if !wasFailing { telemetry.record(Event(.fault("Cannot review the stored findings: \(error)"))) }
-                wasFailing = true
+                failures.recordFailure("Cannot review the stored findings: \(error)")
             }
         }
     }
 
     private func keepSearchingForLeaks() async {
         var search = service.makeLeakSearch()
-        var wasFailing = false
+        var failures = FailureStreak(reportingTo: telemetry)
         while (try? await Task.sleep(for: .seconds(1))) != nil {
             do {
                 try await search.runIfNeeded()
-                wasFailing = false
+                failures.recordSuccess()
             } catch {
                 if Task.isCancelled { return }
-                if !wasFailing { telemetry.record(Event(.fault("Cannot revoke leaked keys' attestations: \(error)"))) }
-                wasFailing = true
+                failures.recordFailure("Cannot revoke leaked keys' attestations: \(error)")
             }
         }
     }
@@ -95,65 +93,15 @@ struct BackgroundJobs: Sendable {
 
     private func keepFollowing(_ follower: ChangeLogFollower) async {
         var follower = follower
-        var wasFailing = false
+        var failures = FailureStreak(reportingTo: telemetry)
         while (try? await Task.sleep(for: ChangeLogFollower.interval)) != nil {
             do {
                 try await follower.read()
-                wasFailing = false
+                failures.recordSuccess()
             } catch {
-                if !wasFailing { telemetry.record(Event(.fault("Cannot read the change log: \(error)"))) }
-                wasFailing = true
+                failures.recordFailure("Cannot read the change log: \(error)")
             }
         }
-    }
-
-    /// Even an idle replica must publish a new signing key in time.
-    private func keepRefreshing() async {
-        var wasUnreachable = false
-        var generation = service.config.lastKnown.generation
-        while (try? await Task.sleep(for: .seconds(1))) != nil {
-            do {
-                try await service.health.requireReady()
-                if wasUnreachable { telemetry.log.record("recovered") }
-                wasUnreachable = false
-                let latest = service.config.lastKnown.generation
-                if latest != generation { telemetry.log.record("warning", ["remark": Self.restoreWarning]) }
-                generation = latest
-            } catch {
-                if !wasUnreachable { telemetry.record(Event(.fault("Cannot use the database: \(error)"))) }
-                wasUnreachable = true
-            }
-        }
-    }
-
-    private static let restoreWarning =
-        "The database was restored, or a failover may have lost commits. Earlier challenges and proofs are now refused. "
-        + "Repeat the latest admin changes, which this log's admin lines list."
-
-    private func keepSweeping() async {
-        var sweeper = service.makeSweeper()
-        var wasClockOff = false
-        repeat {
-            do {
-                let deleted = try await sweeper.sweep()
-                telemetry.record(Event(.sweep(idleInstancesDeleted: deleted)))
-            } catch {
-                telemetry.record(Event(.fault("Cannot delete old records: \(error)")))
-            }
-            let offset = Int(service.sharedClock.offset)
-            if offset != 0, !wasClockOff {
-                telemetry.log.record("warning", ["remark": Self.clockWarning(offset: offset)])
-            }
-            wasClockOff = offset != 0
-        } while (try? await Task.sleep(for: .seconds(60))) != nil
-    }
-
-    private static func clockWarning(offset: Int) -> String {
-        guard offset > 0 else {
-            return "This machine's clock is \(-offset) seconds behind the time that the database records. Check it."
-        }
-        return "This machine's clock is \(offset) seconds ahead of the time that the database records. That is normal "
-            + "after the service has been stopped for that long. Otherwise, correct the clock within a day."
     }
 
     private func keepExchangingReceipts() async {

@@ -4,7 +4,8 @@ import HallmarkCore
 package import HallmarkDeviceCheck
 import HallmarkWire
 
-/// Sends requests to Apple with libcurl. On Linux `URLSession` leaks about 150 bytes with every request, and a service makes millions.
+/// Sends webhooks and requests to Apple with libcurl. On Linux `URLSession` leaks about 150 bytes with every request,
+/// and a service makes millions.
 package final class CurlTransport: AppleTransport {
     private let lines = WorkerPool((0..<64).map { _ in Line() }, overload: CurlError(CURLE_OPERATION_TIMEDOUT))
     private let timeout: TimeInterval

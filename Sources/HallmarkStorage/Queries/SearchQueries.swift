@@ -18,20 +18,11 @@ extension SQLConnection {
     {
         if let account = search.account {
             return try ids(
-                """
-                SELECT id FROM instances WHERE account = ? AND id > ? AND id < ?
-                    AND (CAST(? AS bigint) = 0 OR EXISTS (
-                        SELECT 1 FROM activity WHERE network = ? AND instance_id = id AND outcome IN ('valid', 'granted')))
-                ORDER BY id LIMIT ?
-                """, [account, start, end, search.network ?? .unknown, search.network ?? .unknown, limit])
+                ActivitySQL.instancesOfAccount,
+                [account, start, end, search.network ?? .unknown, search.network ?? .unknown, limit])
         }
         if let network = search.network {
-            return try ids(
-                """
-                SELECT DISTINCT instance_id FROM activity WHERE network = ? AND instance_id > ? AND instance_id < ?
-                    AND outcome IN ('valid', 'granted')
-                ORDER BY instance_id LIMIT ?
-                """, [network, start, end, limit])
+            return try ids(ActivitySQL.instancesOnNetwork, [network, start, end, limit])
         }
         if search.needsFindings {
             return try ids(

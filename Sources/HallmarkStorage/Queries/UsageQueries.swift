@@ -102,14 +102,7 @@ extension SQLConnection {
     }
 
     func networks(of id: InstanceID, since time: Date, limit: Int) throws -> [NetworkUse] {
-        try all(
-            """
-            SELECT network, CAST(sum(requests) AS bigint) AS total,
-                CAST(sum(CASE WHEN outcome IN ('valid', 'granted') THEN 0 ELSE requests END) AS bigint), min(hour), max(hour)
-            FROM activity
-            WHERE instance_id = ? AND hour >= ? AND network <> 0 GROUP BY network ORDER BY total DESC, network LIMIT ?
-            """, [id, time, limit]
-        ) {
+        try all(ActivitySQL.networksOfInstance, [id, time, limit]) {
             try NetworkUse(
                 network: $0.next(), requests: $0.next(), refused: $0.next(), firstHour: $0.next(), lastHour: $0.next())
         }

@@ -55,7 +55,7 @@ package struct Inspection {
         case .attestation: inspectAttestation(item, hash: hash, verifier: verifier, at: time)
         case .assertion: inspectAssertion(item, hash: hash, verifier: verifier)
         case .receipt:
-            inspectReceipt(verifier: verifier) {
+            inspectReceipt {
                 try ReceiptChecks(
                     item.evidence, publicKey: item.publicKey ?? Data(), leaf: nil, verifier: verifier, now: time)
             }
@@ -88,7 +88,7 @@ package struct Inspection {
         }
         facts = Fact.all(in: attestation)
         causes = failed.compactMap { LikelyCause(of: $0, $1, in: attestation, item: item, verifier: verifier) }
-        inspectReceipt(verifier: verifier, checks.receiptChecks)
+        inspectReceipt(checks.receiptChecks)
     }
 
     private mutating func inspectAssertion(_ item: EvidenceCase, hash: ClientDataHash, verifier: AppAttestVerifier) {
@@ -113,7 +113,7 @@ package struct Inspection {
         causes = failed.compactMap { LikelyCause(of: $0.step, in: assertion, item: item, verifier: verifier) }
     }
 
-    private mutating func inspectReceipt(verifier: AppAttestVerifier, _ makeChecks: () throws -> ReceiptChecks) {
+    private mutating func inspectReceipt(_ makeChecks: () throws -> ReceiptChecks) {
         guard var checks = read(.receipt, makeChecks) else { return }
         let failed = run(&checks, as: .receipt) { _ in nil }
         guard let payload = try? checks.payload() else { return }

@@ -20,17 +20,12 @@ struct ClientAttestationCheck: InstanceRequest {
     private let challenge: Challenge
 
     init(identifying input: Input, _ context: RequestContext) throws {
-        let place = "The JWS payload"
         self.input = input
         body = try SignedBody(input.body)
         if body.hasDERSignature { throw Problem.derSignature }
         try body.request.validate()
         key = try body.request.key.validPoint(in: "key")
-        let id = try InstanceID(field: body.request.instanceID, in: place)
-        context.keyHash = id.keyHash
-        subject = .instance(id)
-        try context.rules.requireService(body.request.service, in: place)
-        challenge = try context.challenges.fresh(body.request.challenge, in: place, at: context.now)
+        (subject, challenge) = try body.request.subjectAndChallenge(context)
     }
 
     func authenticate(_ stored: Instance?, _ context: RequestContext) throws -> Sender<Void> {

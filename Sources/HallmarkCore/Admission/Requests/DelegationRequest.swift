@@ -13,14 +13,9 @@ struct DelegationRequest: InstanceRequest {
     private static let longestGap: TimeInterval = 7 * 86_400
 
     init(identifying input: Body, _ context: RequestContext) throws {
-        let place = "The JWS payload"
         body = try SignedBody(input)
         try body.request.validate()
-        let id = try InstanceID(field: body.request.instanceID, in: place)
-        context.keyHash = id.keyHash
-        subject = .instance(id)
-        try context.rules.requireService(body.request.service, in: place)
-        challenge = try context.challenges.fresh(body.request.challenge, in: place, at: context.now)
+        (subject, challenge) = try body.request.subjectAndChallenge(context)
     }
 
     func authenticate(_ stored: Instance?, _ context: RequestContext) throws -> Sender<Void> {
