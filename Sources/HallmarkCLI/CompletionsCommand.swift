@@ -2,7 +2,7 @@ import HallmarkWire
 
 extension Command {
     static let completions: Command = Command(
-        name: "completions", summary: "Print a completion script for bash, zsh or fish.", operand: "SHELL",
+        name: "completions", summary: "Print a completion script for bash, zsh or fish.", operand: "bash|zsh|fish",
         notes: """
             Add one of these lines to your shell's start-up file. For zsh, put it after compinit.
               source <(hallmark completions bash)
@@ -31,7 +31,11 @@ private struct CompletionScript {
 
     private mutating func add(_ command: Command, at path: String) {
         let options = (command.options.map(\.name) + ["help"]).map { "--\($0)" }
-        commands.append((path, command.subcommands.map(\.name).joined(separator: " "), options.joined(separator: " ")))
+        // An operand such as `bash|zsh|fish` lists its choices.
+        let choices =
+            command.operand?.contains("|") == true ? command.operand?.split(separator: "|").map(String.init) : nil
+        commands.append(
+            (path, (choices ?? command.subcommands.map(\.name)).joined(separator: " "), options.joined(separator: " ")))
         for subcommand in command.subcommands { add(subcommand, at: "\(path) \(subcommand.name)") }
     }
 

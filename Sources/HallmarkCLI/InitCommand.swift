@@ -85,7 +85,9 @@ extension Arguments {
         guard !has(name), Terminal.isInteractive else { return try values(in: all(name).joined(separator: ",")) }
         while true {
             Terminal.print(question)
-            do { return try values(in: readLine() ?? "") } catch let error as UsageError {
+            guard let answer = readLine() else { return [] }
+            if answer.trimmed.isEmpty { continue }
+            do { return try values(in: answer) } catch let error as UsageError {
                 Terminal.complain(error.message)
             }
         }

@@ -21,6 +21,8 @@ struct StarterSettings {
             {
               // The address at which apps reach the service. Real phones need HTTPS.
               url: \(try JSON.text(url)),
+              listen: "\(Settings().listen)", // For apps.
+              private_listen: "\(Settings().privateListen)", // For backends, proxies and operators.
               apps: [
             \(apps.joined(separator: "\n"))
               ],
@@ -28,6 +30,8 @@ struct StarterSettings {
               guards: {
                 api: { level: "token", default_mode: "observe" },
                 token: { level: "token", default_mode: "observe" }, // The built-in guard.
+                // For a route whose requests the app signs, behind a backend library:
+                // pay: { level: "assertion", body: "forwarded", default_mode: "observe" },
               },
               // The guard for each of your API's paths. The first match wins.
               routes: [

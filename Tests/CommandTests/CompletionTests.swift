@@ -6,6 +6,7 @@ struct CompletionTests {
     private static let cases = [
         ("hallmark ini", "init"), ("hallmark policy rollb", "rollback"),
         ("hallmark serve --app a --priv", "--private-listen"), ("hallmark instances show abc --j", "--json"),
+        ("hallmark proxy-config ngi", "nginx"),
     ]
 
     @Test(arguments: cases)

@@ -157,4 +157,13 @@ struct RotationTests {
         }
         #expect(passed == 30)
     }
+
+    @Test func aLeakedKeyIsRefusedOnEveryReplicaFromTheMomentOfTheReply() async throws {
+        let first = try await Replica()
+        let second = try await Replica(beside: first)
+        let token = try await first.enrol().token
+        #expect(await second.check(token) == "valid")
+        _ = try await first.harness.admin.signingKeys.rotateSigningKey(atOnce: true)
+        #expect(await second.check(token) == "token_invalid")
+    }
 }

@@ -30,7 +30,7 @@ func (c *Client) Check(r *http.Request, guardName, account string) (Verdict, *Re
 	switch {
 	case !isListed:
 		k.guard.Enforcement = c.defaultRule(guardName)
-		return c.afterFault(&k, fmt.Errorf("the service has not listed a guard named %q", guardName))
+		return c.afterFault(&k, fmt.Errorf("the service has no guard %q, or its guards are not loaded", guardName))
 	case c.isOffline(&k, isFromService):
 		return c.checkOffline(&k)
 	default:

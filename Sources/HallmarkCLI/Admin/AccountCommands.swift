@@ -31,6 +31,7 @@ extension Command {
         "ban", "Revoke an account's instances, and each one that names it later."
     ) {
         "The account is banned. That revoked \($0.counted("instance"))."
+            + ($0 == 0 ? " If you expected some, check the name, and that your backend links instances to it." : "")
     }
 
     private static let unbanAccount = accountCommand("unban", "Lift a ban, and undo the revocations that it made.") {

@@ -56,7 +56,8 @@ extension Command {
     }
 
     private static let revokeKey = Command(
-        name: "revoke", summary: "Revoke a key. A debug secret's tokens stop passing guards too.", operand: "ID|NAME",
+        name: "revoke", summary: "Revoke a key. A debug secret's tokens stop passing guards too.",
+        operand: "ID_OR_NAME",
         options: Option.ofAdmin
     ) { arguments in
         let name = try arguments.requiredOperand("the key, by its ID or name")

@@ -37,10 +37,11 @@ package struct SigningKeyAdmin: Sendable {
     }
 
     /// Adds a key, which starts to sign once every backend has had time to fetch it. With `atOnce`, which is for a leaked
-    /// key, the new key signs now and all earlier tokens are refused.
+    /// key, the new key signs now and all earlier tokens are refused, on every replica, once this returns.
     package func rotateSigningKey(atOnce: Bool) async throws -> [SigningKeySummary] {
         let next = try await wantedKey()
-        return try await replaceSigningKeys(as: atOnce ? "replace signing key" : "rotate signing key") { keyring, now in
+        let keys = try await replaceSigningKeys(as: atOnce ? "replace signing key" : "rotate signing key") {
+            keyring, now in
             if let label = next.hsmKey?.label,
                 keyring.hasKey(where: { $0.id == next.id }, notRetiredAt: sharedClock.earliest)
             {
@@ -61,6 +62,8 @@ package struct SigningKeyAdmin: Sendable {
             }
             return try earlier + [keyring.secret.seal(next, signingFrom: start)]
         }
+        if atOnce { try await session.waitForReplicas() }
+        return keys
     }
 
     /// Seals the signing keys under the new master secret, which from then on signs challenges too.

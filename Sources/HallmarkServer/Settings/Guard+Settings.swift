@@ -40,7 +40,7 @@ extension Guard {
         guard level == .token || body != nil else {
             throw SettingError(
                 "\(item.place) must say who compares the body with what was signed. Set body to \"forwarded\" if the service "
-                    + "gets it (/v1/verify, Traefik, Envoy), or to \"backend_checks\" if the backend compares "
+                    + "gets it (the backend libraries, /v1/verify, Traefik, Envoy), or to \"backend_checks\" if the backend compares "
                     + "\(HeaderName.bodyHash) (nginx, Caddy).")
         }
     }

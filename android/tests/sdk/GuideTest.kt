@@ -22,7 +22,7 @@ internal class GuideTest : SdkTest() {
     @Test
     fun theExamplesDoWhatTheySay() {
         assertEquals(1, adopt(FakeApplication(temporaryFolder()), service.url).networkInterceptors().size)
-        assertEquals(Level.PROOF, signed(Request.Builder().url(API).build()).tag(Level::class.java))
+        assertEquals(Level.ASSERTION, signed(Request.Builder().url(API).build()).tag(Level::class.java))
 
         val lines = mutableListOf<String>()
         install.options.onEvent = options { lines += it }.onEvent

@@ -73,7 +73,7 @@ export class Checker implements Checks {
     const check = { name, guard, request, token };
     let answer: Answer;
     try {
-      if (!guard) throw new Error(`The service has not listed a guard named ${JSON.stringify(name)}.`);
+      if (!guard) throw new Error(`The service has no guard ${JSON.stringify(name)}, or its guards are not loaded.`);
       if (this.#isOffline(name, guard, request)) return this.#checkOffline(guard, token);
       answer = await this.#ask(check, guard.level);
     } catch (error) {

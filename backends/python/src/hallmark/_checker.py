@@ -57,7 +57,7 @@ class Checker:
         guard = (self._built_in if listed is None else listed).get(name)
         try:
             if guard is None:
-                raise ServiceError(f"The service has not listed a guard named {name!r}.")
+                raise ServiceError(f"The service has no guard {name!r}, or its guards are not loaded.")
             # Only the service knows an instance's account.
             if account is None and self._is_offline(name, guard, is_listed=listed is not None):
                 return self._check_offline(guard, token, now)
