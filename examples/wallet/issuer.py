@@ -41,16 +41,18 @@ def invalid(description: str) -> Refusal:
     return Refusal("invalid_client_attestation", description)
 
 
-def verify(text: str, media_type: str, key: jwt.PyJWK, required: list[str], **expected: Any) -> Claims:
+def verify(text: str, media_type: str, key: jwt.PyJWK, required: list[str], audience: str | None = None) -> Claims:
     if jwt.get_unverified_header(text).get("typ") != media_type:
         raise invalid(f"A JWT's typ is not {media_type}.")
-    claims: Claims = jwt.decode(text, key, algorithms=["ES256"], leeway=5, options={"require": required}, **expected)
-    return claims
+    return jwt.decode(text, key, algorithms=["ES256"], audience=audience, leeway=5, options={"require": required})
 
 
 def verify_hallmarks(text: str, media_type: str, subject: str, required: list[str]) -> Claims:
     key = hallmark_keys.get_signing_key_from_jwt(text)
-    return verify(text, media_type, key, ["sub", "exp", *required], subject=subject)
+    claims = verify(text, media_type, key, ["sub", "exp", *required])
+    if claims["sub"] != subject:
+        raise invalid(f"A JWT's sub is not {subject}.")
+    return claims
 
 
 def new_challenge() -> str:
