@@ -448,7 +448,7 @@ paths:
                       properties:
                         instance_id: *id
                         issued_before: { type: integer, description: Refuse this instance's tokens whose iat is lower }
-                        revoked: { type: boolean, description: False if the instance was only deleted }
+                        revoked: { type: boolean, description: False if the instance was only deleted or its revocation was undone }
                         expires_at: { type: integer, description: The Unix time after which the entry may be forgotten }
                   cursor: { type: string }
                   more: { type: boolean, description: Whether to ask again at once }

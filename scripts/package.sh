@@ -19,7 +19,8 @@ install -D -m 644 -t "$root/etc/hallmark" deploy/hallmark.json5
 manual=$root/usr/share/doc/hallmark
 mkdir -p "$manual"
 # deploy/.env holds the secrets of anyone who has used the Compose file in this checkout.
-tar --create --exclude .env README.md SECURITY.md docs examples deploy | tar --extract --no-same-permissions --directory "$manual"
+tar --create --exclude .env ./*.md backends/*/README.md vectors/README.md docs examples deploy |
+    tar --extract --no-same-permissions --directory "$manual"
 install -d "$root"/usr/share/{bash-completion/completions,zsh/vendor-completions,fish/vendor_completions.d}
 "$root/usr/bin/hallmark" completions bash >"$root/usr/share/bash-completion/completions/hallmark"
 "$root/usr/bin/hallmark" completions zsh >"$root/usr/share/zsh/vendor-completions/_hallmark"

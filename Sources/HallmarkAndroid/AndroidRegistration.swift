@@ -18,7 +18,7 @@ struct AndroidRegistration: InstanceRequest {
     init(identifying input: AndroidBody.Input, _ context: RequestContext) throws {
         let signed = try AndroidBody.parse(input.body, as: .register)
         guard let evidence = try ChainEvidence(in: signed.request, provider: input.provider) else {
-            throw Problem(.malformed, "A registration needs chain and attestation_data.")
+            throw Problem(.malformed, "A request to enrol needs chain and attestation_data.")
         }
         guard evidence.text.instanceID == nil else {
             throw Problem(.malformed, "attestation_data has instance_id, which belongs only in a renewal.")

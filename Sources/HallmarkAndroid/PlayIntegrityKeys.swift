@@ -62,8 +62,8 @@ package struct PlayIntegrityKeys: Sendable, Equatable {
     private static func bytes(of text: String) -> Data? { try? Data(anyBase64: text.filter { !$0.isWhitespace }) }
 
     private static func point(in publicKeyInfo: Data) -> Data? {
-        guard publicKeyInfo.starts(with: PublicKey.infoPrefix) else { return nil }
-        return try? PublicKey(point: Data(publicKeyInfo.dropFirst(PublicKey.infoPrefix.count))).point
+        guard let point = PublicKey.point(inInfo: publicKeyInfo) else { return nil }
+        return try? PublicKey(point: point).point
     }
 }
 

@@ -42,11 +42,14 @@ private struct CompletionScript {
     /// Sets `offered` from `typed` and `current`, in bash and in zsh.
     private var sharedLookup: String {
         let cases = commands.reversed().map {
-            "        '\($0.path) '*) subcommands='\($0.subcommands)' flags='\($0.options)' ;;"
+            """
+                    '\($0.path) ') subcommands='\($0.subcommands)' flags='\($0.options)' ;;
+                    '\($0.path) '*) flags='\($0.options)' ;;
+            """
         }
         return """
                 local subcommands flags offered
-                case "hallmark $typed " in
+                case "hallmark ${typed:+$typed }" in
             \(cases.joined(separator: "\n"))
                 esac
                 if [[ $current == -* ]]; then offered=$flags; else offered=$subcommands; fi
@@ -81,14 +84,19 @@ private struct CompletionScript {
 
     var fish: String {
         let cases = commands.reversed().map {
-            "        case '\($0.path) *'\n            set subcommands \($0.subcommands)\n            set flags \($0.options)"
+            """
+                    case '\($0.path) *'
+                        set flags \($0.options)
+                        test "$typed" = '\($0.path)'; and set subcommands \($0.subcommands)
+            """
         }
         return """
             function __hallmark_offered
                 set -l typed (commandline -opc)
                 set -l subcommands
                 set -l flags
-                switch "hallmark $typed[2..-1] "
+                set typed[1] hallmark
+                switch "$typed "
             \(cases.joined(separator: "\n"))
                 end
                 if string match -q -- '-*' (commandline -ct)

@@ -20,7 +20,7 @@ extension Command {
         ],
         notes: """
             On a terminal, it asks for the App IDs and the signer if you leave them out. It never overwrites a file.
-            The guards that it writes only observe, so they refuse no request until you enforce them.
+            The guards that it writes only observe, so a request with no token passes until you enforce them.
             """
     ) { arguments in
         let file = arguments["config"] ?? StarterSettings.defaultFile
@@ -45,7 +45,7 @@ extension Command {
 extension Arguments {
     fileprivate func appIDs() throws -> [String] {
         let question = "Which apps? Give App IDs such as ABCDE12345.com.example.app and android:com.example.app:"
-        let ids = try givenOrAsked("app", question) { id in
+        let ids = try givenOrAsked("app", question, separators: .whitespacesAndNewlines) { id in
             guard AppleApp.isValid(id: id) || AndroidAppSettings.isValid(id: id) else {
                 throw UsageError("\(id.quoted) must be \(AppleApp.idForm); or \(AndroidAppSettings.idForm).")
             }
@@ -63,7 +63,8 @@ extension Arguments {
         let source =
             "Play Console shows it under App integrity, and `hallmark emulate signer` prints an emulated app's."
         let question = "What is the SHA-256 of the Android app's signing certificate? \(source)"
-        let signers = try givenOrAsked("signer", question) { text in
+        // A line that is pasted from keytool has a space in it.
+        let signers = try givenOrAsked("signer", question, separators: .newlines) { text in
             do { return try AndroidApp.signer(parsing: text) } catch let error as VerificationError {
                 throw UsageError(error.reason)
             }
@@ -74,12 +75,14 @@ extension Arguments {
         return signers
     }
 
-    /// Returns the distinct values, which commas or spaces may separate. A person at a terminal gets another try.
-    private func givenOrAsked<Value: Equatable>(_ name: String, _ question: String, parse: (String) throws -> Value)
+    /// Returns the distinct values, which commas or `separators` may separate. A person at a terminal gets another try.
+    private func givenOrAsked<Value: Equatable>(
+        _ name: String, _ question: String, separators: CharacterSet, parse: (String) throws -> Value
+    )
         throws -> [Value]
     {
         func values(in text: String) throws -> [Value] {
-            try text.split { $0 == "," || $0.isWhitespace }.map { try parse(String($0)) }
+            try text.components(separatedBy: separators.union([","])).map(\.trimmed).filter { !$0.isEmpty }.map(parse)
                 .reduce(into: []) { if !$0.contains($1) { $0.append($1) } }
         }
         guard !has(name), Terminal.isInteractive else { return try values(in: all(name).joined(separator: ",")) }

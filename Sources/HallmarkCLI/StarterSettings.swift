@@ -46,7 +46,7 @@ struct StarterSettings {
     func nextSteps(file: String) -> String {
         let config = "--config \(Terminal.shellWord(file))"
         return """
-            Wrote \(file.printable). Its guards observe, so they refuse no request yet.
+            Wrote \(file.printable). Its guards observe, so a request with no token still passes.
 
             Next:
               1. Start the service. It prints an admin key once, so keep that.

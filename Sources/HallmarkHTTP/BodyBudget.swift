@@ -1,6 +1,6 @@
 import Foundation
 
-/// Limits the memory that request bodies use. It is the only state that a server's threads share.
+/// Limits the memory that request bodies use. All of a server's threads share it.
 final class BodyBudget: @unchecked Sendable {
     private let limit: Int
     private let allowance: Int

@@ -9,9 +9,9 @@ public struct TokenKind: RawRepresentable, Hashable, Sendable, Codable, CustomSt
     /// The same as ``rawValue``.
     public var description: String { rawValue }
 
-    /// A distributed build of the app signed the request with its App Attest key.
+    /// A distributed build of the app signed the request with its attested key.
     public static let production = TokenKind(rawValue: "production")
-    /// A development build, which anyone in your team could have made, signed the request with its App Attest key.
+    /// A development build, which anyone in your team could have made, signed the request with its attested key.
     public static let development = TokenKind(rawValue: "development")
     /// An extension signed the request with the auth key of an app that got a token within the last week.
     public static let delegated = TokenKind(rawValue: "delegated")

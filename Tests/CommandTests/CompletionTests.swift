@@ -19,6 +19,16 @@ struct CompletionTests {
         #expect(result.output == "\(word)\n", "\(result)")
     }
 
+    /// An empty answer leaves bash to complete file names.
+    @Test func anOperandsChoicesAreOfferedOnlyOnce() async throws {
+        let result = try await Shell().run(
+            """
+            source <(hallmark completions bash); set +u
+            COMP_WORDS=(hallmark proxy-config nginx --config ''); COMP_CWORD=4; _hallmark; echo "${#COMPREPLY[@]}"
+            """)
+        #expect(result.output == "0\n", "\(result)")
+    }
+
     @Test(.enabled(if: Tools.zsh != nil, "zsh is not installed."), arguments: cases)
     func zsh(line: String, word: String) async throws {
         let result = try await Shell().run(

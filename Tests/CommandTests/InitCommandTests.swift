@@ -16,7 +16,7 @@ struct InitCommandTests {
     @Test func itWritesSettingsWhoseGuardsAllObserve() async throws {
         let result = try await shell.run(
             """
-            hallmark init --app " $APP,\(androidAppID)" --app $APP --signer $(hallmark emulate signer) \\
+            hallmark init --app " $APP,\(androidAppID)" --app $APP --signer "SHA256: $(hallmark emulate signer)" \\
                 --url 'https://attest.example.com/a"b' --config 'my settings.json5'
             """)
         #expect(

@@ -86,6 +86,31 @@ struct ManualTests {
         #expect(settings.rules.apps.map(\.id).contains(appID))
     }
 
+    @Test func theGuardsExamplesLoad() throws {
+        let examples = Self.blocks("json5", in: "docs/reference/guards.md")
+        try #require(examples.count == 2)
+        let folder = try TemporaryFolder()
+        let text = "{ apps: '\(appID)', guards: { api: { level: 'token' }, pay: { level: 'token' } }, \(examples[0]) }"
+        let rules = try Settings(file: folder.write(text.bytes, to: "hallmark.json5"), variables: [:], flags: []).rules
+        #expect(rules.routes.count == 3)
+        try Policy(parsing: "{ \(examples[1]) }".bytes).requireKnownNames(in: rules.policyScope)
+    }
+
+    @Test func theWebhooksExampleLoads() throws {
+        let folder = try TemporaryFolder()
+        try folder.write("whsec_\(Data(count: 32).base64EncodedString())".bytes, to: "webhook-secret")
+        let example = try #require(Self.blocks("json5", in: "docs/guides/investigate.md").first)
+        let file = try folder.write(example.bytes, to: "hallmark.json5")
+        #expect(try Settings(file: file, variables: ["HALLMARK_APPS": appID], flags: []).rules.webhooks.count == 1)
+    }
+
+    @Test func theGradleExampleNamesWhatTheTestedProjectUses() throws {
+        let example = try #require(Self.blocks("gradle", in: "docs/guides/android.md").first)
+        let coordinates = "hallmark:hallmark-android:\(Server.version)"
+        #expect(example.contains(coordinates))
+        #expect(Self.text(of: "android/tests/gradle/build.gradle").contains(coordinates))
+    }
+
     @Test func thePolicyExampleIsValid() throws {
         var rules = ServiceRules()
         rules.apps = [AppleApp(id: appID)]

@@ -56,3 +56,10 @@ def test_the_inspector_explains_a_build_that_play_re_signed(page: Page, service:
     inspect(page, json.dumps(json.loads(case) | {"signers": ["ab" * 32]}))
     expect(page.get_by_role("alert")).to_contain_text("refused, with wrong_app")
     expect(card(page, "Result")).to_contain_text("Play")
+
+
+def test_a_preview_warns_of_a_way_around_play_integrity(page: Page, service: Service) -> None:
+    open_console(page, service.link, "Policy")
+    editor(page).fill("{ outcomes: { play_device: 'deny' } }")
+    press(page, "Preview")
+    expect(page.get_by_text("a phone can avoid that by sending no valid token")).to_be_visible()

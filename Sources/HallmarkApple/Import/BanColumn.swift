@@ -2,7 +2,7 @@ import Foundation
 
 /// A column that says, or may say, that a key is banned.
 ///
-/// A revocation is permanent, so only a clear ban is applied. A value that is unclear gets its row refused.
+/// A revocation locks a user out, so only a clear ban is applied. A value that is unclear gets its row refused.
 enum BanColumn: Equatable {
     /// Such as `revoked` or `banned_at`.
     case ban

@@ -40,7 +40,7 @@ enum RowBan {
             case .ban, .invertedBan: "Export the ban as true or false"
             case .permission, .status, .possibleBan:
                 "With --column, map it to revoked to revoke the keys for which it is true or 1, "
-                    + "or to not_revoked to revoke those for which it is false or 0. A revocation is permanent"
+                    + "or to not_revoked to revoke those for which it is false or 0"
             case .endOfBan: "A revocation never ends, so export only lasting bans, as revoked"
             }
         return Problem(

@@ -14,7 +14,9 @@ extension Command {
                 "os", "NAME", repeatable: true, help: "Such as iOS or Android. By default, all of Apple's. Repeatable."),
             Option(
                 "fixed-in", "VERSION", repeatable: true,
-                help: "The fix for one OS line, or Android's patch level. Repeatable."),
+                help:
+                    "The first fixed version of one major OS version, such as 17.7.2, or Android's patch level. Repeatable."
+            ),
             Option("grace-until", "DATE", help: "Only flag until this date, such as 2027-01-31."),
             Option("reference", "URL", repeatable: true, help: "Where the flaw is described. Repeatable."),
             Option("replace", help: "Replace the class that has this ID."),

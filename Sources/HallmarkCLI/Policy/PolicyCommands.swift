@@ -17,7 +17,7 @@ extension Command {
             All but check and starter call the service's private listener, with the key in \(AdminKey.variable).
             """)
 
-    static let force = Option("force", help: "Go ahead without asking, even if it would lock users out.")
+    static let force = Option("force", help: "Accept the policy without asking, even if it would lock users out.")
 
     private static let showPolicy = Command(
         name: "show", summary: "Print the policy in force, as it was written.",

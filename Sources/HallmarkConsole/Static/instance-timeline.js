@@ -11,6 +11,7 @@ const eventNames = new Map([
   ["register", "Enrolled"],
   ["renew", "Renewed its token"],
   ["delegate", "Got a delegated token"],
+  ["client_attestation", "Got a client attestation"],
   ["finding", "New finding"],
   ["vouch for account", "A backend vouched for its account"],
   ["revoke instance", "Revoked"],

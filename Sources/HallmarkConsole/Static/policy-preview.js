@@ -86,6 +86,7 @@ export function previewSummary(preview) {
     ...guardChanges(preview),
     effect(preview),
     limitsEffect(preview),
+    preview.warning ? notice("warn", "Check this policy", preview.warning) : undefined,
     ...preview.idle_patterns.map((pattern) =>
       remark(`No instance has a model that matches “${pattern}”. Check its spelling.`),
     ),

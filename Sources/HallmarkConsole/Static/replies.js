@@ -58,7 +58,7 @@
  *   mode_changes: Record<string, string>, degree_changes?: Record<string, Rule>,
  *   limits?: {instances: number, sampled: number,
  *     hits: {rule: string, instances: number, at_most: number, examples: string[]}[]},
- *   denies_most: boolean, lock_out?: string}} Preview
+ *   denies_most: boolean, lock_out?: string, warning?: string}} Preview
  *
  * @typedef {{list: string, number: string, claim: string, outcome: string, detail?: string}} Step
  * @typedef {{kind: string, missing: string[], stated_app_id?: string, valid?: boolean, code?: string, detail?: string,

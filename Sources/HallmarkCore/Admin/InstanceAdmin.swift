@@ -62,7 +62,7 @@ package struct InstanceAdmin: Sendable {
                 + "look for the key_hash \(prefix.prefix(8).hex).")
     }
 
-    /// The phone can still attest another.
+    /// The phone can still enrol a new key.
     package func revoke(instanceNamed name: String, reason: String? = nil) async throws -> InstanceSummary {
         let id = try await instance(named: name).id
         _ = try await revoke(BulkRequest(instanceIDs: [id], reason: reason))

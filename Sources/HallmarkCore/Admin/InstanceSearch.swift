@@ -37,7 +37,7 @@ package struct InstanceSearch: Sendable {
         guard status != .deleted else { throw Problem(.malformed, "A search cannot list deleted instances.") }
         guard let finding, !finding.hasPrefix(Finding.signalPrefix) else { return }
         let refusals = [ErrorCode.leakedKey, .wrongApp, .wrongEnvironment, .wrongCategory].map(\.rawValue)
-        let names = Finding.Kind.allCases.filter { $0 != .signal }.map(\.rawValue) + refusals
+        let names = Finding.Kind.fixedNames + refusals
         guard names.contains(finding) else {
             throw Problem(
                 .malformed, "There is no finding \(finding.quoted). \(Spelling.advice(for: finding, among: names))")

@@ -57,7 +57,7 @@ package struct KeyringSettings: Sendable {
         guard let secret = secrets.first(where: { (try? $0.open(first)) != nil }) else {
             let sources = secrets.map(\.source).joined(separator: " or ")
             throw StartError(
-                "The master secret in \(sources) is not the one that this database is sealed with. "
+                "The master secret in \(sources) is not the one that this database is encrypted with. "
                     + "Supply that one, or start afresh with another database.")
         }
         return secret

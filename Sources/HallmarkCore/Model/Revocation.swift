@@ -1,7 +1,7 @@
 package import Foundation
 package import HallmarkCrypto
 
-/// Refuses the tokens of a revoked or deleted instance. A later one for the same instance replaces it.
+/// Refuses the tokens of an instance that is or was revoked or deleted. A later one for the same instance replaces it.
 package struct Revocation: Sendable, Equatable {
     package let id: InstanceID
     /// Tokens whose `iat` is below this are refused. A deleted key may enrol again, and get newer ones.

@@ -16,7 +16,7 @@ package struct AdmissionWrite: Sendable {
     package let admission: Admission
     package let instanceID: InstanceID
     package let time: Date
-    /// The keyed hash of the admission's account. Nil if no account has ever been banned.
+    /// The keyed hash of the admission's account. Nil if no account has ever been banned or erased.
     package var accountHash: Data?
     /// The generation that the request was checked under. If the store has another, it throws
     /// ``StoreError/restoredMeanwhile``.

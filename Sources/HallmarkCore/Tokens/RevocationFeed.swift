@@ -7,7 +7,7 @@ package struct RevocationPage: Sendable, Codable {
     package struct Entry: Sendable, Codable, Equatable {
         package let instanceID: String
         package let issuedBefore: Int64
-        /// False for an instance that was only deleted.
+        /// False for an instance that was only deleted, or whose revocation was undone.
         package let revoked: Bool
         package let expiresAt: Int64
 

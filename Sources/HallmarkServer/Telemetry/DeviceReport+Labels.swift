@@ -6,7 +6,7 @@ extension DeviceReport {
 
     var claimsUnsupported: Bool { events.contains { $0.hasFailed && $0.code == "unsupported" } }
 
-    /// For example, `iOS 26`. With 16 stages and 2 outcomes, these labels stay under the limit on series.
+    /// For example, `iOS 26`. With 17 stages and 2 outcomes, these labels stay under the limit on series.
     var systemLabel: String {
         guard let name = platform == .android ? "Android" : Self.systems.first(where: { $0 == device.os }) else {
             return "other"
@@ -19,7 +19,7 @@ extension DeviceReport {
 extension DeviceReport.Event {
     private static let stages = [
         "configuration", "storage", "generate_key", "challenge", "attest", "assert", "sign", "register", "renew",
-        "delegate", "debug", "device_token", "device_check", "request", "client_attestation",
+        "delegate", "debug", "device_token", "device_check", "request", "client_attestation", "play_integrity",
     ]
 
     var hasFailed: Bool { outcome != Self.succeeded }

@@ -38,7 +38,7 @@ package struct ChainCase: Sendable {
     package mutating func override(with fields: CaseFields) throws {
         at = try fields.time("at") ?? at
         if let id = try fields.read("app_id", "text", { $0 }) {
-            packageName = id.hasPrefix("android:") ? String(id.dropFirst("android:".count)) : id
+            packageName = id.hasPrefix(Platform.androidPrefix) ? String(id.dropFirst(Platform.androidPrefix.count)) : id
         }
         if let texts = try fields.texts("signers", "a list of SHA-256 digests in hex") {
             signers = try texts.flatMap { $0.split(separator: ",", omittingEmptySubsequences: false) }.map { text in

@@ -35,6 +35,8 @@ package struct Finding: Sendable, Equatable, Codable {
         case playInvalid = "play_invalid"
         case signal
 
+        /// A signal's finding is named after the signal, so it is not among these.
+        static let fixedNames: [String] = Kind.allCases.filter { $0 != .signal }.map(\.rawValue)
         static let ofUsage: [Kind] = [.requestRate, .manyNetworks, .manyInstances]
         /// These come from what a phone has done, and not from what it is or says.
         static let ofBehaviour = ofUsage + [.riskMetric, .assertionRate, .counterJump]

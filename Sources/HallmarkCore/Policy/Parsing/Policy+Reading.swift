@@ -86,7 +86,7 @@ extension Policy.Section {
     }
 
     private static func requireFinding(named name: String, at value: PolicyValue) throws {
-        let names = Finding.Kind.allCases.filter { $0 != .signal }.map(\.rawValue)
+        let names = Finding.Kind.fixedNames
         let signal = name.hasPrefix(Finding.signalPrefix) ? name.dropFirst(Finding.signalPrefix.count) : ""
         if names.contains(name) || signal == "*" { return }
         if !signal.isEmpty, signal.unicodeScalars.allSatisfy(AssertionText.isAllowedInSignal) { return }
