@@ -195,7 +195,7 @@ func TestAStartDuringAnOutageOpensOnlyTheGuardsThatObserveByDefault(t *testing.T
 	b.expect("observed unavailable", "api", withToken(""))
 	b.expect("unavailable", "pay", withToken(""))
 	b.expect("unavailable", "pay", withToken(""))
-	if count := strings.Count(b.log.String(), `named \"pay\"`); count != 1 {
+	if count := strings.Count(b.log.String(), `no guard \"pay\"`); count != 1 {
 		t.Errorf("the log has the fault %d times: %s", count, &b.log)
 	}
 	b.isCutOff.Store(false)
