@@ -15,7 +15,7 @@ extension Command {
             Option(
                 "fixed-in", "VERSION", repeatable: true,
                 help:
-                    "The first fixed version of one major OS version, such as 17.7.2, or Android's patch level. Repeatable."
+                    "A version with the fix, such as 17.7.2, or Android's patch level. Repeatable."
             ),
             Option("grace-until", "DATE", help: "Only flag until this date, such as 2027-01-31."),
             Option("reference", "URL", repeatable: true, help: "Where the flaw is described. Repeatable."),
