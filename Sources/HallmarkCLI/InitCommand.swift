@@ -1,6 +1,5 @@
 import Foundation
 import HallmarkAndroid
-import HallmarkApple
 import HallmarkCore
 import HallmarkServer
 import HallmarkVerifier
@@ -46,8 +45,8 @@ extension Arguments {
     fileprivate func appIDs() throws -> [String] {
         let question = "Which apps? Give App IDs such as ABCDE12345.com.example.app and android:com.example.app:"
         let ids = try givenOrAsked("app", question, separators: .whitespacesAndNewlines) { id in
-            guard AppleApp.isValid(id: id) || AndroidAppSettings.isValid(id: id) else {
-                throw UsageError("\(id.quoted) must be \(AppleApp.idForm); or \(AndroidAppSettings.idForm).")
+            guard ServiceRules.validAppID(id) != nil else {
+                throw UsageError("\(id.quoted) must be \(ServiceRules.appIDForm).")
             }
             return id
         }

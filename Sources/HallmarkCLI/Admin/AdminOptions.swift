@@ -43,7 +43,7 @@ extension Arguments {
     /// The key comes from the environment, because other users of the machine can read a process's flags.
     func adminClient() throws -> ServiceClient {
         let variables = ProcessInfo.processInfo.environment.filter { !$0.value.trimmed.isEmpty }
-        guard let key = variables[AdminKey.variable]?.trimmed, key.utf8.allSatisfy({ $0 > 0x20 && $0 < 0x7F }) else {
+        guard let key = variables[AdminKey.variable]?.trimmed, key.isVisibleASCII else {
             throw UsageError("Set \(AdminKey.variable) to an admin key. The service prints one at its first start.")
         }
         let address =

@@ -1,6 +1,4 @@
 import Foundation
-import HallmarkAndroid
-import HallmarkApple
 import HallmarkCore
 import HallmarkCrypto
 import HallmarkEmulator
@@ -38,9 +36,7 @@ struct SelectedPhone {
     func forget() throws { try arguments.stateFolder().changePhone(named: name) { $0 = nil } }
 
     private func newApp(in folder: StateFolder) throws -> AnyEmulatedApp {
-        let appID = try arguments.parsed("app", as: "\(AppleApp.idForm); or \(AndroidAppSettings.idForm)") {
-            AppleApp.isValid(id: $0) || AndroidAppSettings.isValid(id: $0) ? $0 : nil
-        }
+        let appID = try arguments.parsed("app", as: ServiceRules.appIDForm, ServiceRules.validAppID)
         guard let appID else {
             throw UsageError("\(folder.path.printable) has no phone named \(name) yet. Give --app to make one.")
         }

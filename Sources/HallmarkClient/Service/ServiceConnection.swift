@@ -105,7 +105,7 @@ struct ServiceConnection: AttestationRelyingParty, AssertionRelyingParty, Config
         guard grant.expiresIn > 0 else { throw UnusableReply(status: 200) }
         guard !grant.token.isEmpty else { throw UnusableReply(status: 200) }
         // The token goes in a header, so it must be printable ASCII.
-        guard grant.token.utf8.allSatisfy({ $0 > 0x20 && $0 < 0x7F }) else { throw UnusableReply(status: 200) }
+        guard grant.token.isVisibleASCII else { throw UnusableReply(status: 200) }
         var token = Hallmark.Token(value: grant.token, expiresIn: TimeInterval(grant.expiresIn))
         token.serverTime = Double(grant.serverTime)
         token.requestedAt = requestedAt

@@ -87,7 +87,7 @@ package struct AdminKey: Sendable, Equatable {
             "\(Self.variable) must be at least \(Self.minimumLength) ASCII characters, with no spaces. "
                 + "Make one with: openssl rand -hex 32")
         guard key.count >= Self.minimumLength else { throw unusable }
-        guard key.utf8.allSatisfy({ $0 > 0x20 && $0 < 0x7F }) else { throw unusable }
+        guard key.isVisibleASCII else { throw unusable }
         hash = AccessKey.hash(of: key)
     }
 }

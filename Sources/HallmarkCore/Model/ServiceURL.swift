@@ -17,5 +17,8 @@ package struct ServiceURL: Sendable, Equatable {
         canonical = bytes
     }
 
+    /// The URL of one of the service's routes. `path` starts with a slash.
+    package func url(of path: String) -> String { (text.hasSuffix("/") ? String(text.dropLast()) : text) + path }
+
     package static func == (left: Self, right: Self) -> Bool { left.canonical == right.canonical }
 }

@@ -35,7 +35,7 @@ package final class TokenStatusLists: Sendable {
     }
 
     static func uri(of list: Int64, under issuer: String) -> String {
-        (issuer.hasSuffix("/") ? String(issuer.dropLast()) : issuer) + Route.statusLists + String(list)
+        ServiceURL(issuer).url(of: Route.statusLists + String(list))
     }
 
     /// Returns the list as a JWT. Concurrent requests share one build.

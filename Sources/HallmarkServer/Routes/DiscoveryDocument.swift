@@ -1,3 +1,4 @@
+import HallmarkCore
 import HallmarkWire
 
 /// What OpenID Connect Discovery asks of an issuer that only signs tokens. Gateways find the key set through it.
@@ -17,8 +18,8 @@ struct DiscoveryDocument: Encodable {
         case algorithms = "id_token_signing_alg_values_supported"
     }
 
-    init(issuer: String) {
-        self.issuer = issuer
-        keySetURL = (issuer.hasSuffix("/") ? String(issuer.dropLast()) : issuer) + Route.jwks
+    init(issuer: ServiceURL) {
+        self.issuer = issuer.text
+        keySetURL = issuer.url(of: Route.jwks)
     }
 }

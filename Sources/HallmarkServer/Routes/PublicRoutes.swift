@@ -66,7 +66,7 @@ package struct PublicRoutes: Sendable {
             },
             Endpoint("GET", Route.discovery) { _ in
                 try HTTPResponse(
-                    json: DiscoveryDocument(issuer: service.rules.urls[0].text),
+                    json: DiscoveryDocument(issuer: service.rules.urls[0]),
                     cacheControl: "public, max-age=\(Self.keyCacheSeconds)")
             },
         ]

@@ -30,10 +30,15 @@ extension ServiceRules {
         }
     }
 
+    package static let appIDForm = "\(AppleApp.idForm); or \(AndroidAppSettings.idForm)"
+
+    /// Nil unless it is the ID of an app on either platform.
+    package static func validAppID(_ text: String) -> String? {
+        AppleApp.isValid(id: text) || AndroidAppSettings.isValid(id: text) ? text : nil
+    }
+
     static func appID(from value: SettingValue) throws -> String {
-        try value.parsed(as: "\(AppleApp.idForm); or \(AndroidAppSettings.idForm)") {
-            AppleApp.isValid(id: $0) || AndroidAppSettings.isValid(id: $0) ? $0 : nil
-        }
+        try value.parsed(as: appIDForm, validAppID)
     }
 
     private static func idField(of item: SettingValue) throws -> SettingValue {

@@ -53,7 +53,7 @@ extension WebhookEndpoint {
     }
 
     private static func url(in text: String) -> URL? {
-        guard text.utf8.allSatisfy({ $0 > 0x20 && $0 < 0x7F }), let url = URL(string: text) else { return nil }
+        guard text.isVisibleASCII, let url = URL(string: text) else { return nil }
         return ["http", "https"].contains(url.scheme?.lowercased()) && url.host?.isEmpty == false ? url : nil
     }
 }

@@ -23,7 +23,7 @@ package struct ClientAttestationHeaders: Sendable {
         let parts = attestation.split(separator: ".", omittingEmptySubsequences: false)
         let notJWT = Problem(.malformed, "The client attestation is not a JWT.")
         guard parts.count == 3 else { throw notJWT }
-        guard attestation.utf8.allSatisfy({ $0 > 0x20 && $0 < 0x7F }) else { throw notJWT }
+        guard attestation.isVisibleASCII else { throw notJWT }
         guard let payload = try? Data(anyBase64: String(parts[1])) else { throw notJWT }
         self.attestation = attestation
         clientID = try JSON.decode(Subject.self, from: payload, name: "The client attestation").sub

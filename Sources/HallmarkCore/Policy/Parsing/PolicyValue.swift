@@ -14,7 +14,7 @@ struct PolicyValue {
     func entries() throws -> [(name: String, value: PolicyValue)] {
         guard case .object(let members) = json else { throw fault("must be an object, in braces.") }
         return members.filter { $0.value != .null }.sorted { $0.key < $1.key }.map { name, member in
-            let isPlain = name.utf8.count <= 64 && name.utf8.allSatisfy { $0 > 0x20 && $0 < 0x7F }
+            let isPlain = name.utf8.count <= 64 && name.isVisibleASCII
             return (
                 name,
                 PolicyValue(json: member, place: (place.isEmpty ? "" : "\(place).") + (isPlain ? name : name.quoted))
